@@ -1,0 +1,115 @@
+import type { Blobs } from '../log/blobs.ts';
+import type { EngineEvent, SessionEvent } from '../protocol/events.ts';
+import type { CallId, SessionId, TurnId, UserMessage } from '../protocol/message.ts';
+import type { Mode, Settings, Thinking } from '../protocol/settings.ts';
+import type {
+  Activity,
+  AgentOffer,
+  Answers,
+  ApprovalCard,
+  Failure,
+  Question,
+  Verdict,
+} from '../protocol/turn.ts';
+
+/** Runs the turns of one session. The loop owns the inbox; an engine only reads steering through its Turn. */
+export interface Engine {
+  /**
+   * Gets ready to run `model`, before the prompt enters the transcript. Throwing, best with a `TurnFailure`,
+   * refuses the prompt: it is a row again, and the queue is held.
+   */
+  admit(model: string, signal: AbortSignal): Promise<void>;
+  start(turn: Turn): TurnRun;
+  setAgentMode?(modeId: string): Promise<void>;
+  /** Ends every process that the engine started. */
+  dispose(): Promise<void>;
+}
+
+export interface TurnRun {
+  /**
+   * Works until the model has nothing more to do, or at once if there is nothing new for it. The loop calls
+   * it again, in the same turn, when steering is still pending or it has recorded a notice for the model.
+   * A rejection fails the turn. After an abort it must settle promptly, either way, with all calls ended.
+   */
+  respond(): Promise<void>;
+}
+
+/** An expected failure of a turn, with the reason that the hold will show. */
+export class TurnFailure extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+/** What an engine has of its session, across turns. */
+export interface EngineSession {
+  readonly id: SessionId;
+  readonly blobs: Blobs;
+  settings(): Settings;
+  /** Gives `fold` every logged event now, and each later one as it is logged, before any listener hears. */
+  follow(fold: (event: SessionEvent) => void): void;
+  /** For what happens between turns, such as a job's ending. Never throws. */
+  record(...events: EngineEvent[]): void;
+  offer(offer: AgentOffer): void;
+}
+
+/** An engine's handle on the running turn. Once the turn has ended, nothing done through it has any effect. */
+export interface Turn {
+  readonly id: TurnId;
+  /** Aborted by Stop, Send Now, a take-over or the window closing. Results can still be recorded after it. */
+  readonly signal: AbortSignal;
+  readonly model: string;
+  readonly thinking: Thinking;
+  /** The session's mode as it is now, or the row's if that is tighter. */
+  readonly mode: Mode;
+  /** What started the turn, already logged, in order. Continue may have none. */
+  readonly opening: readonly UserMessage[];
+  /** The turn carries on one that failed or was interrupted. */
+  readonly continues: boolean;
+  readonly steeringPending: boolean;
+
+  /** Logs all pending steering as `steering/message` and returns it. Throws if the log can't be written. */
+  takeSteering(): UserMessage[];
+  /** For an agent that confirms delivery later: the pending steering, which stays pending meanwhile. */
+  handOffSteering(): HandOff | undefined;
+  /** Calls `listener` after steering arrives or is taken back, or the mode changes. Returns its removal. */
+  onChange(listener: () => void): () => void;
+  /** While a handler is set, the user can Deliver now. Returns its removal. */
+  onDeliverNow(handler: () => void): () => void;
+
+  /**
+   * Call it straight before each model request. Throws if the turn was aborted, the session has another
+   * owner or the spending limit is reached.
+   */
+  beforeRequest(): void;
+  /** One atomic append. Throws if the log can't be written or the session has another owner. */
+  record(...events: EngineEvent[]): void;
+  /** Shows more of the reply. An `assistant/message` or `assistant/discard` event ends it. */
+  stream(field: 'text' | 'reasoning', text: string): void;
+  /** Shows more of a call's output. Not logged: a later `call/update` has what is kept. */
+  streamOutput(callId: CallId, text: string): void;
+  setActivity(activity: Activity): void;
+
+  /** These resolve to undefined when the card is withdrawn: by `withdraw`, or because the turn was aborted. */
+  ask(questions: Question[], withdraw?: AbortSignal): Promise<Answers | undefined>;
+  approve(card: Omit<ApprovalCard, 'kind'>, withdraw?: AbortSignal): Promise<Verdict | undefined>;
+}
+
+/** Steering on its way to an outside agent. If the turn ends first, it comes back as rows. */
+export interface HandOff {
+  readonly messages: readonly UserMessage[];
+  /** The agent has it: log it as `steering/message`. */
+  confirm(): void;
+  /** The agent did not take it: it is ordinary pending steering again. */
+  cancel(): void;
+}
+
+/** Runs the check command for a turn, asking for approval first where the command needs it. */
+export type RunCheck = (
+  command: string,
+  turn: Turn,
+  onOutput: (text: string) => void,
+) => Promise<{ passed: boolean; output: string } | 'denied'>;

@@ -1,0 +1,59 @@
+import type { AssistantPart } from '../protocol/events.ts';
+import type { CallId } from '../protocol/message.ts';
+import type { Thinking } from '../protocol/settings.ts';
+import type { Remedy, Usage } from '../protocol/turn.ts';
+
+export type InputPart = { type: 'text'; text: string } | { type: 'image'; mimeType: string; base64: string };
+
+/** Never changed once made, so a model may cache what it derives from one by its identity. */
+export type ModelMessage =
+  | { role: 'user'; content: InputPart[] }
+  /** `model` is the `Model.id` that wrote it. */
+  | { role: 'assistant'; model: string; content: AssistantPart[] }
+  | { role: 'tool'; callId: CallId; name: string; content: InputPart[]; isError: boolean };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  tools: readonly ToolSpec[];
+  messages: readonly ModelMessage[];
+  thinking: Thinking;
+}
+
+export interface ModelError {
+  /** `transient` is worth retrying: a rate limit, an overload, a lost connection, a stream that ended early. */
+  kind: 'transient' | 'context-overflow' | 'fatal';
+  /** One plain sentence for the user. Never holds a key. */
+  message: string;
+  remedy?: Remedy;
+  /** From `Retry-After` or the like. */
+  retryAfterMs?: number;
+}
+
+export type Reply = {
+  /** What arrived. After `aborted`, `length` or `error` it has no unfinished calls or unfinished reasoning. */
+  content: AssistantPart[];
+  usage: Usage;
+} & ({ stop: 'end' | 'length' | 'aborted' } | { stop: 'error'; error: ModelError });
+
+export interface StreamOptions {
+  signal: AbortSignal;
+  onDelta(field: 'text' | 'reasoning', text: string): void;
+}
+
+export interface Model {
+  /** `<endpoint or provider>/<model id>` */
+  readonly id: string;
+  readonly contextWindow: number;
+  /** One request, with no retries of its own. Never rejects. Call ids are as the server gave them. */
+  stream(request: ModelRequest, options: StreamOptions): Promise<Reply>;
+}
+
+/** Finds a model by its id. Called at the start of every turn, so it is quick after the first time. */
+export type ResolveModel = (id: string) => Promise<{ model: Model } | { error: ModelError }>;

@@ -1,0 +1,38 @@
+export type ErrorCode =
+  | 'invalid-request'
+  | 'session-not-found'
+  | 'session-not-owned'
+  | 'session-too-new'
+  | 'queue-item-not-found'
+  | 'queue-item-editing'
+  | 'queue-full'
+  | 'message-too-large'
+  | 'reference-not-found'
+  | 'steer-unavailable'
+  | 'turn-changed'
+  | 'cancel-in-progress'
+  | 'storage-failed'
+  | 'internal';
+
+/** A request that was turned down. Nothing has changed, and the message is for the user. */
+export class Refusal extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export interface RequestError {
+  code: ErrorCode;
+  message: string;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toRequestError(error: unknown): RequestError {
+  return { code: error instanceof Refusal ? error.code : 'internal', message: messageOf(error) };
+}

@@ -1,0 +1,128 @@
+import type { BlobId, CallId, InboxItemId, MessageId, SessionId, TurnId, UserMessage } from './message.ts';
+import type { Hold, InboxItem } from './queue.ts';
+import type { Mode, Thinking } from './settings.ts';
+import type { CallView, FileEdit, Todo, TurnEnding, Usage } from './turn.ts';
+
+// These types are the stored format. Changing the meaning of one needs a new format version.
+
+export type DiscardReason =
+  | 'deleted'
+  | 'cleared'
+  | 'merged'
+  | 'steered'
+  | 'taken-back'
+  | 'transferred'
+  | 'replaced';
+
+export type InboxEvent =
+  /** Without `before`, the item goes last. */
+  | { type: 'inbox/enqueue'; item: InboxItem; before?: InboxItemId }
+  | { type: 'inbox/dequeue'; itemId: InboxItemId }
+  | { type: 'inbox/discard'; itemId: InboxItemId; reason: DiscardReason }
+  | { type: 'inbox/edit'; itemId: InboxItemId; message: UserMessage }
+  /** Without `draft`, the edit is cancelled. */
+  | { type: 'inbox/editing'; itemId: InboxItemId; draft?: string }
+  | { type: 'inbox/move'; itemId: InboxItemId; before?: InboxItemId }
+  | { type: 'inbox/configure'; itemId: InboxItemId; model?: string; mode?: Mode }
+  | { type: 'auto-run/set'; enabled: boolean }
+  | { type: 'hold/set'; hold?: Hold }
+  | { type: 'composer/return'; message: UserMessage }
+  | { type: 'composer/claim'; messageId: MessageId };
+
+export interface Transfer {
+  id: string;
+  to: SessionId;
+  itemIds: InboxItemId[];
+}
+
+export interface SessionOptions {
+  title?: string;
+  model?: string;
+  thinking?: Thinking;
+  mode?: Mode;
+  checkEnabled?: boolean;
+}
+
+export type LoopEvent =
+  /** A new owner has the session. Whatever the last one left running was cut. */
+  | { type: 'session/open' }
+  | { type: 'session/configure'; options: SessionOptions }
+  | {
+      type: 'turn/start';
+      turnId: TurnId;
+      /** The items that it claimed. They stay pending until their transcript records are written. */
+      itemIds: InboxItemId[];
+      /** `auto` follows another turn with no act of the user in between. */
+      trigger: 'user' | 'auto' | 'send-now' | 'continue';
+    }
+  | { type: 'turn/end'; turnId: TurnId; ending: TurnEnding }
+  /** The queue has come to rest after one or more turns. */
+  | { type: 'run/end' }
+  | { type: 'user/message'; message: UserMessage }
+  | { type: 'steering/message'; message: UserMessage }
+  /**
+   * More text of the reply that is streaming, saved against a crash. The next `assistant/message` or
+   * `assistant/discard` replaces it; if the turn ends first, it is all there is of that reply.
+   */
+  | { type: 'assistant/partial'; text: string }
+  | { type: 'check/result'; passed: boolean }
+  | { type: 'file/undo'; turnId: TurnId; path: string }
+  | { type: 'transfer/start'; transfer: Transfer }
+  | { type: 'transfer/receive'; transferId: string }
+  | { type: 'transfer/end' };
+
+export type AssistantPart =
+  | { type: 'text'; text: string; signature?: string }
+  | { type: 'reasoning'; text: string; signature?: string; redacted?: boolean }
+  | ToolCall;
+
+export interface ToolCall {
+  type: 'call';
+  /** Unique in the session. */
+  id: CallId;
+  name: string;
+  args: Record<string, unknown>;
+  signature?: string;
+  /** Set when the arguments were not valid JSON. */
+  argsError?: string;
+}
+
+export interface StoredImage {
+  blob: BlobId;
+  mimeType: string;
+}
+
+/** What engines and tools record. `call/update` and `note` are for the user alone. */
+export type EngineEvent =
+  /** Ends the reply that is streaming. `cut` marks one that was closed early. */
+  | { type: 'assistant/message'; model: string; content: AssistantPart[]; cut?: boolean }
+  /** Drops the reply that is streaming, before a retry. */
+  | { type: 'assistant/discard' }
+  /** Shows a call, or changes the given fields of one that is shown. */
+  | { type: 'call/update'; call: Partial<CallView> & { callId: CallId } }
+  /** Written, and flushed to disk, before a change starts. */
+  | { type: 'change/start'; callId: CallId }
+  | { type: 'call/result'; callId: CallId; text: string; images?: StoredImage[]; isError?: boolean }
+  /** `added` and `removed` count lines since the turn's first edit of this file. */
+  | { type: 'file/change'; path: string; name: string; edit: FileEdit; added: number; removed: number }
+  /** Labelled text for the model that is not the user's: a job's ending, a failed check, a new mode. */
+  | { type: 'notice'; label: string; text: string }
+  | { type: 'note'; text: string }
+  /** One model request. `context` is how full the model's context is after it. */
+  | { type: 'usage'; usage: Usage; context?: { used: number; size: number } }
+  | { type: 'todos'; todos: Todo[] }
+  /** The history so far is replaced by `summary` and its last `keep` messages. */
+  | { type: 'context/compact'; summary: string; keep: number }
+  | { type: 'context/clear' }
+  /** The system prompt from here on. */
+  | { type: 'context/system'; text: string }
+  /** What an outside agent needs to load this session again. A fork does not inherit it. */
+  | { type: 'agent/session'; agent: string; agentSessionId: string };
+
+export type SessionEvent = InboxEvent | LoopEvent | EngineEvent;
+
+/** One atomic append. */
+export interface LogRecord {
+  at: number;
+  events: SessionEvent[];
+}

@@ -1,0 +1,158 @@
+import * as z from 'zod/mini';
+import type { Attachment, InboxItemId, MessageId, SessionId, UserMessage } from './message.ts';
+import type { Placement, QueueSnapshot } from './queue.ts';
+import type { SessionSummary } from './session.ts';
+import { modes, thinkingLevels } from './settings.ts';
+import type { Entry } from './transcript.ts';
+
+const id = z.string().check(z.minLength(1), z.maxLength(200));
+const blob = z.string().check(z.regex(/^[0-9a-f]{64}$/));
+const label = z.string().check(z.minLength(1), z.maxLength(1000));
+const mode = z.enum(modes);
+const session = { sessionId: id };
+
+export const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
+
+const attachment = z.object({
+  kind: z.enum(['image', 'text']),
+  name: label,
+  mimeType: label,
+  blob,
+  size: z.int().check(z.gte(0)),
+});
+
+/** Read when the message is sent, and attached to it as text. */
+const reference = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('file'), path: z.string() }),
+  z.object({ kind: z.literal('folder'), path: z.string() }),
+  z.object({ kind: z.literal('symbol'), path: z.string(), name: label, from: z.int(), to: z.int() }),
+  z.object({ kind: z.literal('selection') }),
+  z.object({ kind: z.literal('problems') }),
+  /** Text that the editor has already frozen. */
+  z.object({ kind: z.literal('text'), name: label, text: z.string() }),
+]);
+export type Reference = z.infer<typeof reference>;
+
+const inboxAction = z.discriminatedUnion('kind', [
+  /** Saves new text, and ends the edit if there is one. */
+  z.object({ kind: z.literal('edit'), text: z.string() }),
+  z.object({ kind: z.literal('remove') }),
+  z.object({ kind: z.literal('steer') }),
+  /** Begins an edit, or keeps its draft. Without `text`, the draft is the row's text. */
+  z.object({ kind: z.literal('draft'), text: z.optional(z.string()) }),
+  z.object({ kind: z.literal('cancel-edit') }),
+  /** Without `before`, to the end. */
+  z.object({ kind: z.literal('move'), before: z.optional(id) }),
+  z.object({ kind: z.literal('merge-up') }),
+  z.object({ kind: z.literal('to-composer') }),
+  /** Sets both; one that is left out follows the session again. */
+  z.object({ kind: z.literal('configure'), model: z.optional(label), mode: z.optional(mode) }),
+]);
+export type InboxAction = z.infer<typeof inboxAction>;
+
+/** The parameters of every operation on sessions. The panel, the palette and the API all go through these. */
+export const operationSchemas = {
+  createSession: z.object({}),
+  listSessions: z.object({}),
+  deleteSession: z.object(session),
+  exportSession: z.object(session),
+  takeOver: z.object(session),
+  fork: z.object({ ...session, messageId: id }),
+  configureSession: z.object({
+    ...session,
+    title: z.optional(label),
+    model: z.optional(label),
+    thinking: z.optional(z.enum(thinkingLevels)),
+    mode: z.optional(mode),
+    checkEnabled: z.optional(z.boolean()),
+  }),
+  setAgentMode: z.object({ ...session, modeId: label }),
+
+  prompt: z.object({
+    ...session,
+    text: z.string(),
+    intent: z.enum(['send', 'queue', 'steer']),
+    messageId: z.optional(id),
+    /** The turn that was running when it was typed. */
+    turnId: z.optional(id),
+    attachments: z.optional(z.array(attachment)),
+    references: z.optional(z.array(reference)),
+    sender: z.optional(label),
+    key: z.optional(label),
+  }),
+  /** For a composer that was reloaded before it heard the answer to `prompt`. */
+  wasAccepted: z.object({ ...session, messageId: id }),
+  addImage: z.object({ ...session, name: label, mimeType: z.enum(imageTypes), base64: z.string() }),
+  claimReturned: z.object({ ...session, messageId: id }),
+
+  getQueue: z.object(session),
+  updateQueue: z.object({ ...session, itemId: id, action: inboxAction }),
+  clearQueue: z.object(session),
+  undoClear: z.object(session),
+  steerAll: z.object(session),
+  takeBack: z.object(session),
+  deliverNow: z.object(session),
+  /** `turnId` is the turn that the user saw running, if any. */
+  sendNow: z.union([
+    z.object({ ...session, scope: z.literal('all'), turnId: z.optional(id) }),
+    z.object({ ...session, scope: z.optional(z.literal('row')), itemId: id, turnId: z.optional(id) }),
+  ]),
+  setAutoRun: z.object({ ...session, enabled: z.boolean() }),
+  /** With `atReset`, waits until the limit that caused the hold resets. */
+  resume: z.object({ ...session, atReset: z.optional(z.boolean()) }),
+  drain: z.object(session),
+  transferQueue: z.object({ ...session, toSessionId: id }),
+  stop: z.object(session),
+  continueTurn: z.object({ ...session, turnId: id }),
+  answerQuestion: z.object({ ...session, cardId: id, answers: z.array(z.array(z.string())) }),
+  answerApproval: z.object({
+    ...session,
+    cardId: id,
+    decision: z.enum(['allow', 'always', 'deny']),
+    reason: z.optional(z.string()),
+  }),
+
+  /** A pending, returned or logged message, whole. */
+  getMessage: z.object({ ...session, messageId: id }),
+  /** A page of the entries whose index is below `before`. */
+  getTranscript: z.object({ ...session, before: z.int().check(z.gte(0)) }),
+  getBlob: z.object({ ...session, blob, encoding: z.enum(['utf8', 'base64']) }),
+  /** The user's latest prompts, newest first. */
+  recentPrompts: z.object(session),
+  /** Without `path`, every file of the turn. */
+  undoChanges: z.object({ ...session, turnId: id, path: z.optional(z.string()) }),
+};
+
+export interface PromptResult {
+  messageId: MessageId;
+  /** Absent when the message had been accepted before. */
+  itemId?: InboxItemId;
+  placement?: Placement;
+}
+
+export interface UndoResult {
+  /** Files that were left as they are, because later changes overlap the turn's. */
+  conflicts: { path: string; name: string }[];
+}
+
+interface Results {
+  createSession: { sessionId: SessionId };
+  listSessions: SessionSummary[];
+  exportSession: { markdown: string };
+  fork: { sessionId: SessionId };
+  prompt: PromptResult;
+  wasAccepted: boolean;
+  addImage: Attachment;
+  getQueue: QueueSnapshot;
+  setAutoRun: { sessionId: SessionId; autoRun: boolean; dispatched: boolean };
+  drain: { dispatched: boolean };
+  getMessage: UserMessage;
+  getTranscript: Entry[];
+  getBlob: string;
+  recentPrompts: string[];
+  undoChanges: UndoResult;
+}
+
+export type OperationName = keyof typeof operationSchemas;
+export type OperationParams<N extends OperationName> = z.infer<(typeof operationSchemas)[N]>;
+export type OperationResult<N extends OperationName> = N extends keyof Results ? Results[N] : void;

@@ -1,0 +1,125 @@
+import * as z from 'zod/mini';
+import type { RequestError } from './errors.ts';
+import type { SessionId } from './message.ts';
+import type { OperationName, OperationParams, OperationResult, Reference } from './operations.ts';
+import type { QueueSnapshot } from './queue.ts';
+import type { SessionStatus, SessionView } from './session.ts';
+import type { BusyEnter } from './settings.ts';
+import type { TranscriptDelta } from './transcript.ts';
+
+const text = z.string();
+const session = { sessionId: text };
+
+/** What the panel asks of the editor, besides the operations on sessions. */
+export const panelSchemas = {
+  /** The page has loaded. The host answers with `environment` and `view` messages. */
+  ready: z.object({}),
+  newSession: z.object({}),
+  /** Shows that session in the panel. */
+  showSession: z.object(session),
+  /** Asks the user first. */
+  confirmDeleteSession: z.object(session),
+  /** Opens the Markdown export in an editor. */
+  openExport: z.object(session),
+  /** Lets the user pick the session that takes this one's rows. */
+  moveQueue: z.object(session),
+  setBusyEnter: z.object({ busyEnter: z.enum(['queue', 'steer']) }),
+  setComposerFocus: z.object({ focused: z.boolean() }),
+  /** Opens the model picker for the session, or for one row. `source` skips to that kind of model. */
+  selectModel: z.object({
+    ...session,
+    itemId: z.optional(text),
+    source: z.optional(z.enum(['editor', 'provider', 'local', 'endpoint', 'agent'])),
+  }),
+  remedy: z.object({ ...session, remedy: z.enum(['select-model', 'set-api-key', 'open-settings']) }),
+  /** Allows `Environment.projectCommands` in this workspace. */
+  allowProjectCommands: z.object({}),
+  /** Files, folders, the selection and problems that match what follows an `@`. */
+  findReferences: z.object({ query: text }),
+  /** Slower than `findReferences`, so asked for separately. */
+  findSymbols: z.object({ query: text }),
+  /** The references for files that were dropped on the panel. */
+  resolveUris: z.object({ uris: z.array(text) }),
+  listPromptFiles: z.object({}),
+  /** An absolute path, or one relative to a workspace folder. */
+  openFile: z.object({ path: text, line: z.optional(z.int()) }),
+  /** Without `path`, every file of the turn. */
+  openDiff: z.object({ ...session, turnId: text, path: z.optional(text) }),
+  /** Opens stored text, such as a long output or an attachment, read-only. */
+  openBlob: z.object({ ...session, blob: text, name: text }),
+  /** http, https and mailto only. */
+  openLink: z.object({ url: text }),
+  copy: z.object({ text }),
+};
+
+export interface ReferenceChoice {
+  /** What stands after the `@` in the composer. */
+  label: string;
+  detail?: string;
+  reference: Reference;
+}
+
+interface PanelResults {
+  findReferences: ReferenceChoice[];
+  findSymbols: ReferenceChoice[];
+  resolveUris: ReferenceChoice[];
+  /** A message that starts with `/name` gets that file attached by the host. */
+  listPromptFiles: { name: string; description: string }[];
+}
+
+export type PanelRequestName = keyof typeof panelSchemas;
+export type RequestName = OperationName | PanelRequestName;
+
+export type RequestParams<N extends RequestName> = N extends OperationName
+  ? OperationParams<N>
+  : N extends PanelRequestName
+    ? z.infer<(typeof panelSchemas)[N]>
+    : never;
+
+export type RequestResult<N extends RequestName> = N extends OperationName
+  ? OperationResult<N>
+  : N extends keyof PanelResults
+    ? PanelResults[N]
+    : void;
+
+/** From the webview to the host. */
+export const requestSchema = z.object({ id: z.string(), name: z.string(), params: z.unknown() });
+
+export interface Environment {
+  busyEnter: BusyEnter;
+  trusted: boolean;
+  checkCommand?: string;
+  /** The project's test and build commands that would still ask for approval. */
+  projectCommands: string[];
+  /** Sessions other than the shown one that wait for the user. */
+  othersNeedYou: number;
+}
+
+/** Written into the page as JSON, in `<script id="boot" type="application/json">`. */
+export interface Boot {
+  /** A BCP 47 tag, for Intl. */
+  locale: string;
+  /** The translations, empty for English. */
+  strings: Record<string, string>;
+}
+
+/** What has changed in the shown session since the last post. The parts apply together. */
+export interface SessionUpdate {
+  sessionId: SessionId;
+  deltas: TranscriptDelta[];
+  queue?: QueueSnapshot;
+  status?: SessionStatus;
+}
+
+/** A palette command or key that the page carries out. */
+export type PanelCommand =
+  | { name: 'focus' | 'submit' | 'submitAlternate' | 'addToQueue' | 'showSessions' | 'showSettings' }
+  | { name: 'addReferences'; choices: ReferenceChoice[] };
+
+/** From the host to the webview. Changes that a request caused are posted before its response. */
+export type HostMessage =
+  | { type: 'response'; id: string; result?: unknown; error?: RequestError }
+  | { type: 'environment'; environment: Environment }
+  | { type: 'view'; view: SessionView }
+  | { type: 'update'; update: SessionUpdate }
+  | { type: 'command'; command: PanelCommand };

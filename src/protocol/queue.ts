@@ -1,0 +1,57 @@
+import type { Attachment, InboxItemId, MessageId, SessionId, TurnId, UserMessage } from './message.ts';
+import type { Mode } from './settings.ts';
+import type { Failure } from './turn.ts';
+
+export type Placement = 'queued' | 'steering';
+
+/** One acceptance of a message into the inbox. */
+export interface InboxItem {
+  readonly id: InboxItemId;
+  readonly message: UserMessage;
+  readonly placement: Placement;
+  /** The row's own model or tighter mode. */
+  readonly model?: string;
+  readonly mode?: Mode;
+  /** On a row that was steering for this turn, which ended before reading it. */
+  readonly undeliveredTo?: TurnId;
+  /** Set while the row is being edited. */
+  readonly editDraft?: string;
+}
+
+/** Why rows wait although Auto-run may be on. */
+export type Hold = Failure | { reason: 'restored' } | { reason: 'editing' };
+
+export interface QueueItem extends Omit<InboxItem, 'message' | 'undeliveredTo'> {
+  messageId: MessageId;
+  /** The start of the text. `getMessage` has all of it. */
+  preview: string;
+  truncated?: boolean;
+  attachments?: readonly Attachment[];
+  sender?: string;
+  key?: string;
+  undelivered?: boolean;
+  /** A turn has taken it but it is not in the transcript yet. It can no longer be changed. */
+  claimed?: boolean;
+}
+
+export interface QueueSnapshot {
+  sessionId: SessionId;
+  revision: number;
+  items: QueueItem[];
+  autoRun: boolean;
+  hold?: Hold;
+  /** When the hold resumes by itself, after the user chose to wait for a limit's reset. */
+  resumeAt?: number;
+  /** The running turn. */
+  turnId?: TurnId;
+  /** A Stop or a Send Now is cancelling that turn. */
+  cancelling?: 'stop' | 'send-now';
+  canUndoClear: boolean;
+  /** Messages on their way back to the composer: read each with `getMessage`, then `claimReturned`. */
+  returned: MessageId[];
+}
+
+/** The rows that a user sees and can act on. */
+export function rowsOf(queue: QueueSnapshot): QueueItem[] {
+  return queue.items.filter((item) => item.placement === 'queued' && !item.claimed);
+}

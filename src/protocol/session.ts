@@ -1,0 +1,49 @@
+import type { SessionId, TurnId } from './message.ts';
+import type { QueueSnapshot } from './queue.ts';
+import type { Mode, Thinking } from './settings.ts';
+import type { Entry } from './transcript.ts';
+import type { Activity, AgentOffer, Card, Todo, Usage } from './turn.ts';
+
+export interface PendingCard {
+  id: string;
+  card: Card;
+}
+
+/** All that the panel shows of a session besides its queue and its transcript. */
+export interface SessionStatus {
+  title: string;
+  /** Another window owns the session. */
+  readOnly: boolean;
+  /** How many records of the log could not be read. */
+  damagedRecords: number;
+  model?: string;
+  thinking: Thinking;
+  mode: Mode;
+  checkEnabled: boolean;
+  /** Set while a turn runs. */
+  running?: { turnId: TurnId; since: number; activity: Activity; canDeliverNow: boolean };
+  cards: PendingCard[];
+  /** The interrupted or failed turn that Continue would carry on. */
+  continuable?: TurnId;
+  usage: Usage & { requests: number };
+  context?: { used: number; size: number };
+  todos: Todo[];
+  agent?: AgentOffer;
+}
+
+export interface SessionView {
+  sessionId: SessionId;
+  status: SessionStatus;
+  queue: QueueSnapshot;
+  /** The newest entries. `getTranscript` pages in older ones. */
+  entries: Entry[];
+}
+
+export interface SessionSummary {
+  sessionId: SessionId;
+  /** Empty until the first prompt. */
+  title: string;
+  updatedAt: number;
+  state: 'idle' | 'running' | 'needs-you' | 'held' | 'elsewhere' | 'too-new';
+  rows: number;
+}

@@ -1,0 +1,43 @@
+/** From the tightest to the loosest. */
+export const modes = ['plan', 'ask', 'edit', 'full'] as const;
+export type Mode = (typeof modes)[number];
+
+export function tighterMode(a: Mode, b: Mode): Mode {
+  return modes.indexOf(a) < modes.indexOf(b) ? a : b;
+}
+
+export const thinkingLevels = ['off', 'low', 'medium', 'high'] as const;
+export type Thinking = (typeof thinkingLevels)[number];
+
+export type BusyEnter = 'queue' | 'steer';
+
+/** The editor's settings that the loop and the engines follow. They are read anew at each use. */
+export interface Settings {
+  /** The model of new sessions. */
+  model: string | undefined;
+  /** The mode of new sessions. */
+  mode: Mode;
+  /** An untrusted workspace runs in `plan` only. */
+  trusted: boolean;
+  deferChanges: boolean;
+  cutReply: boolean;
+  checkCommand: string | undefined;
+  /** Model requests in one turn. */
+  stepCap: number;
+  /** How long one step may wait out rate limits and lost connections. */
+  retryBudgetSeconds: number;
+  /** US dollars that turns may cost between two acts of the user. 0 is no limit. */
+  spendingLimit: number;
+}
+
+export const defaultSettings: Settings = {
+  model: undefined,
+  mode: 'edit',
+  trusted: true,
+  deferChanges: true,
+  cutReply: false,
+  checkCommand: undefined,
+  stepCap: 300,
+  retryBudgetSeconds: 900,
+  spendingLimit: 0,
+};

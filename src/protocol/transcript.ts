@@ -1,0 +1,49 @@
+import type { TurnId, UserMessage } from './message.ts';
+import { type CallView, type FileEdit, shownOutputLength, type TurnEnding } from './turn.ts';
+
+export interface ChangedFile {
+  path: string;
+  name: string;
+  added: number;
+  removed: number;
+  /** In the order made. */
+  edits: FileEdit[];
+  undone?: boolean;
+}
+
+export interface TurnSummary {
+  turnId: TurnId;
+  /** The start of its prompt. */
+  title: string;
+  ending: TurnEnding;
+  files: ChangedFile[];
+  check?: 'passed' | 'failed';
+  durationMs: number;
+  cost: number;
+}
+
+export type EntryBody =
+  /** With `truncated`, `message.text` is only the start, and `getMessage` has all of it. */
+  | { kind: 'user'; message: UserMessage; steering: boolean; truncated?: boolean }
+  | { kind: 'assistant'; text: string; reasoning: string; streaming: boolean; cut?: boolean }
+  | { kind: 'call'; call: CallView }
+  | { kind: 'note'; text: string }
+  | { kind: 'context'; change: 'compacted' | 'cleared'; summary?: string }
+  | { kind: 'turn-end'; turn: TurnSummary }
+  /** Follows two or more turns that ran one after another. */
+  | { kind: 'run-summary'; turns: TurnSummary[] };
+
+/** `index` is the entry's place in the whole transcript, and never changes. Some entries show nothing. */
+export type Entry = EntryBody & { index: number; at: number };
+
+export type TranscriptDelta =
+  | { op: 'put'; entry: Entry }
+  /** For `output`, only the last `shownOutputLength` characters are kept. */
+  | { op: 'append'; index: number; field: 'text' | 'reasoning' | 'output'; text: string };
+
+export function appendTo(entry: Entry, { field, text }: Extract<TranscriptDelta, { op: 'append' }>): Entry {
+  if (entry.kind === 'assistant' && field !== 'output') return { ...entry, [field]: entry[field] + text };
+  if (entry.kind !== 'call') return entry;
+  const output = ((entry.call.output ?? '') + text).slice(-shownOutputLength);
+  return { ...entry, call: { ...entry.call, output } };
+}

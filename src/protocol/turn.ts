@@ -1,0 +1,150 @@
+import type { BlobId, CallId } from './message.ts';
+
+export type FailureReason =
+  | 'error'
+  | 'output-limit'
+  | 'step-cap'
+  | 'spending-limit'
+  | 'check-failed'
+  | 'refused';
+
+/** The action that mends a failure. The panel offers it as a button. */
+export type Remedy = 'select-model' | 'set-api-key' | 'open-settings';
+
+export interface Failure {
+  reason: FailureReason;
+  /** One plain sentence for the user. */
+  message: string;
+  remedy?: Remedy;
+  /** When the provider says that its limit resets, in epoch milliseconds. */
+  resetAt?: number;
+}
+
+export type TurnEnding =
+  | { outcome: 'completed' }
+  | { outcome: 'failed'; failure: Failure }
+  | { outcome: 'stopped' }
+  /** Cancelled by Send Now. */
+  | { outcome: 'replaced' }
+  /** Cut by a crash, a closed window or a take-over. */
+  | { outcome: 'interrupted' };
+
+export interface Usage {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** US dollars. 0 where the price is unknown. */
+  cost: number;
+  /** The model reports no figures, so the tokens are Tiller's estimate. */
+  estimated?: boolean;
+}
+
+/** What a running turn is doing, and so what pending steering waits for. */
+export type Activity =
+  | { kind: 'starting' }
+  /** Waiting for the model or reading its reply. */
+  | { kind: 'replying' }
+  | { kind: 'tools' }
+  /** The model has finished; a command that steering moved to the background has not. */
+  | { kind: 'background' }
+  | { kind: 'retrying'; until: number; cause: string }
+  | { kind: 'compacting' }
+  | { kind: 'checking'; command: string }
+  /** An outside agent is responding. Without `steerable`, steering waits for the response to end. */
+  | { kind: 'agent'; steerable: boolean };
+
+export type CallKind = 'read' | 'search' | 'edit' | 'command' | 'check' | 'question' | 'fetch' | 'other';
+
+export type CallStatus =
+  | 'waiting'
+  | 'running'
+  | 'background'
+  | 'deferred'
+  | 'done'
+  | 'failed'
+  | 'denied'
+  /** Started and cut short: it may have had effects. */
+  | 'interrupted'
+  | 'not-started';
+
+/** A tool call as the panel shows it. */
+export interface CallView {
+  callId: CallId;
+  kind: CallKind;
+  /** The tool's name. */
+  name: string;
+  /** What it acts on: a relative path, a pattern, the command. */
+  title: string;
+  status: CallStatus;
+  /** An absolute path, and a line from 1, that a click opens. */
+  path?: string;
+  line?: number;
+  /** At most `shownOutputLength` characters. */
+  output?: string;
+  /** The longer output, where `output` is only a part. */
+  outputBlob?: BlobId;
+  /** Unified diff hunks, at most `shownOutputLength` characters. */
+  diff?: string;
+}
+
+export const shownOutputLength = 4000;
+
+/** One write by a file tool. Blobs hold the file's bytes; without `before` the file was created. */
+export interface FileEdit {
+  before?: BlobId;
+  after: BlobId;
+}
+
+export interface Question {
+  question: string;
+  options?: string[];
+  multiSelect?: boolean;
+}
+
+export interface QuestionCard {
+  kind: 'question';
+  questions: Question[];
+}
+
+export interface ApprovalCard {
+  kind: 'approval';
+  /** What is asked, such as "Run this command?". */
+  title: string;
+  /** Why the mode asks, where that is not obvious. */
+  reason?: string;
+  /** The exact command, address or arguments. */
+  detail?: string;
+  /** The exact edits, as unified diff hunks. */
+  diffs?: { path: string; diff: string }[];
+  /** What "always allow" would cover. Without it, that choice is not offered. */
+  always?: string[];
+}
+
+export type Card = QuestionCard | ApprovalCard;
+
+/** For each question, the chosen options or the user's own words. */
+export type Answers = string[][];
+
+export interface Verdict {
+  decision: 'allow' | 'always' | 'deny';
+  reason?: string;
+}
+
+export interface Todo {
+  text: string;
+  status: 'pending' | 'active' | 'done';
+}
+
+/** A slash command that an outside agent offers. */
+export interface AgentCommand {
+  name: string;
+  description: string;
+}
+
+/** What an outside agent offers in this session. */
+export interface AgentOffer {
+  commands: AgentCommand[];
+  modes: { id: string; name: string }[];
+  modeId?: string;
+}

@@ -1,0 +1,37 @@
+import type { Engine, EngineSession, RunCheck } from '../agent/engine.ts';
+import type { Blobs } from '../log/blobs.ts';
+import type { SessionId } from '../protocol/message.ts';
+import type { Reference } from '../protocol/operations.ts';
+import type { Settings } from '../protocol/settings.ts';
+import type { ChangedFile } from '../protocol/transcript.ts';
+
+/** The content of a reference or a prompt file. */
+export interface ResolvedReference {
+  name: string;
+  /** An image type, or `text/plain`. */
+  mimeType: string;
+  data: Uint8Array | string;
+}
+
+/** What sessions need from the editor around them. */
+export interface SessionHost {
+  /** The folder that holds this workspace's sessions. It need not exist. */
+  root: string;
+  settings(): Settings;
+  /** The editor's copy of each Auto-run switch. Absent means on. */
+  switches: {
+    get(sessionId: SessionId): boolean | undefined;
+    set(sessionId: SessionId, autoRun: boolean | undefined): void;
+  };
+  /** `agent` names an outside agent; without it, Tiller's own engine. */
+  createEngine(session: EngineSession, agent: string | undefined): Promise<Engine>;
+  runCheck: RunCheck;
+  /**
+   * Reads the references of a message, and the prompt file that its text names. Called as the message arrives,
+   * if it has references or starts with a slash. Rejects with a `reference-not-found` Refusal that says which.
+   */
+  resolveReferences(text: string, references: Reference[]): Promise<ResolvedReference[]>;
+  /** Takes a turn's edits out of a file. False if later changes overlap them; nothing is then written. */
+  undoFile(file: ChangedFile, blobs: Blobs): Promise<boolean>;
+  logError(error: unknown): void;
+}
