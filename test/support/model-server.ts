@@ -76,9 +76,9 @@ export class ScriptedModel {
     for (const arrival of this.#untaken.splice(0)) this.#deliver(arrival);
   }
 
-  /** Forgets everything, and ends the replies that are still open. */
+  /** Forgets everything, and ends open replies at the output limit, so that no queue moves on. */
   reset(): void {
-    for (const step of this.#open) step.end();
+    for (const step of this.#open) step.end({ reason: 'length' });
     this.requests.length = this.faults.length = 0;
     this.#untaken = [];
     this.#takers = [];

@@ -1,0 +1,104 @@
+import { cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import * as esbuild from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
+import { cachedPackage } from './npm.ts';
+import { root } from './paths.ts';
+
+export const thisPlatform = `${process.platform}-${process.arch}`;
+
+export interface BuildOptions {
+  /** As vsce names it, such as `win32-arm64`. */
+  platform?: string;
+  /** Unminified, with source maps. */
+  debug?: boolean;
+}
+
+const shared = (debug: boolean) =>
+  ({
+    absWorkingDir: root,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    metafile: true,
+    minify: !debug,
+    sourcemap: debug && 'inline',
+    legalComments: 'none',
+    logLevel: 'warning',
+  }) satisfies esbuild.BuildOptions;
+
+/**
+ * CommonJS loads fastest in the extension host, but esbuild splits only ES modules. So each split file is
+ * converted afterwards. They all lie side by side, and `import.meta.dirname` is that folder in every one.
+ */
+export async function buildHost(outdir: string, debug = false): Promise<esbuild.Metafile> {
+  const { outputFiles, metafile } = await esbuild.build({
+    ...shared(debug),
+    entryPoints: ['src/extension.ts'],
+    outdir,
+    outExtension: { '.js': '.cjs' },
+    platform: 'node',
+    target: 'node22',
+    mainFields: ['module', 'main'],
+    external: ['vscode'],
+    define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+    write: false,
+  });
+  await mkdir(outdir, { recursive: true });
+  await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const { code } = await esbuild.transform(text, {
+        format: 'cjs',
+        target: 'node22',
+        supported: { 'dynamic-import': false },
+        define: { 'import.meta.url': 'importMetaUrl' },
+        banner: text.includes('import.meta.url')
+          ? '"use strict";const importMetaUrl=require("node:url").pathToFileURL(__filename).href;'
+          : '"use strict";',
+        minify: !debug,
+        sourcemap: debug && 'inline',
+      });
+      await writeFile(path, code);
+    }),
+  );
+  return metafile;
+}
+
+export async function buildWebview(outdir: string, debug = false): Promise<esbuild.Metafile> {
+  const { metafile } = await esbuild.build({
+    ...shared(debug),
+    entryPoints: ['webview/main.tsx'],
+    outdir,
+    target: 'es2023',
+    alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
+    loader: { '.ttf': 'file' },
+  });
+  return metafile;
+}
+
+export function ripgrepPackage(platform: string): string {
+  const name = `@vscode/ripgrep-${platform}`;
+  const installed = join(root, 'node_modules', name);
+  return existsSync(installed) ? installed : cachedPackage(name, manifest.dependencies['@vscode/ripgrep']);
+}
+
+/** Writes what the extension runs into `outdir`, and returns the metafiles of its two bundles. */
+export async function build(outdir: string, { platform = thisPlatform, debug }: BuildOptions = {}) {
+  const [host, webview] = await Promise.all([
+    buildHost(outdir, debug),
+    buildWebview(join(outdir, 'webview'), debug),
+  ]);
+  await cp(join(ripgrepPackage(platform), 'bin'), join(outdir, 'bin'), { recursive: true });
+  await cp(join(root, 'src/api.d.ts'), join(outdir, 'api.d.ts'));
+  return { host, webview };
+}
+
+if (import.meta.main) {
+  const { values } = parseArgs({ options: { outdir: { type: 'string' }, debug: { type: 'boolean' } } });
+  const dist = join(root, 'dist');
+  // Chunks are named by content, so old ones would pile up.
+  if (!values.outdir) await rm(dist, { recursive: true, force: true });
+  await build(resolve(values.outdir ?? dist), values);
+}

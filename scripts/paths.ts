@@ -1,0 +1,20 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+export const root = dirname(import.meta.dirname);
+
+/** Editors and other large downloads, shared by every checkout. */
+export const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tiller');
+
+let scratch: string | undefined;
+
+/** A new folder that goes when this process ends. */
+export function scratchFolder(name: string): string {
+  if (!scratch) {
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-')));
+    process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+    scratch = folder;
+  }
+  return mkdtempSync(join(scratch, `${name}-`));
+}
