@@ -1,0 +1,96 @@
+import { batch, computed, signal } from '@preact/signals';
+import { messageOf } from '../../src/protocol/errors.ts';
+import type { SessionId } from '../../src/protocol/message.ts';
+import type { Environment, RequestName, RequestParams, RequestResult } from '../../src/protocol/panel.ts';
+import type { QueueSnapshot } from '../../src/protocol/queue.ts';
+import type { SessionStatus, SessionView } from '../../src/protocol/session.ts';
+import type { TranscriptDelta } from '../../src/protocol/transcript.ts';
+import { onHostMessage, request } from './bridge.ts';
+
+// What the host last said. These are undefined only until its first message.
+export const sessionId = signal<SessionId>();
+export const status = signal<SessionStatus>();
+export const queue = signal<QueueSnapshot>();
+export const environment = signal<Environment>();
+
+export const readOnly = computed(() => status.value?.readOnly ?? false);
+
+export type TranscriptMessage =
+  | { type: 'view'; view: SessionView }
+  | { type: 'deltas'; deltas: TranscriptDelta[] };
+
+let subscriber: ((message: TranscriptMessage) => void) | undefined;
+let backlog: TranscriptMessage[] = [];
+
+/**
+ * For the transcript, which loads late: it first hears what it has missed since the last view. Later
+ * messages come in the same batch as the queue's change, so that a bubble is never drawn twice or not at all.
+ */
+export function subscribe(listener: (message: TranscriptMessage) => void): void {
+  subscriber = listener;
+  batch(() => backlog.forEach(listener));
+  backlog = [];
+}
+
+function publish(message: TranscriptMessage): void {
+  if (subscriber) subscriber(message);
+  else if (message.type === 'view') backlog = [message];
+  else backlog.push(message);
+}
+
+onHostMessage((message) =>
+  batch(() => {
+    if (message.type === 'environment') environment.value = message.environment;
+    if (message.type === 'view') {
+      if (message.view.sessionId !== sessionId.value) noteText.value = '';
+      sessionId.value = message.view.sessionId;
+      status.value = message.view.status;
+      queue.value = message.view.queue;
+      publish(message);
+    }
+    if (message.type === 'update' && message.update.sessionId === sessionId.value) {
+      const { update } = message;
+      if (update.status) status.value = update.status;
+      if (update.queue) queue.value = update.queue;
+      if (update.deltas.length > 0) publish({ type: 'deltas', deltas: update.deltas });
+    }
+  }),
+);
+
+export const noteText = signal('');
+
+/** A quiet line above the composer. It stays until it is dismissed or the next message is sent. */
+export function note(text: string): void {
+  noteText.value = text;
+}
+
+export const announcements = signal<{ id: number; text: string }[]>([]);
+
+/** Says something to screen readers, politely. */
+export function announce(text: string): void {
+  const earlier = announcements.peek();
+  announcements.value = [...earlier.slice(-2), { id: (earlier.at(-1)?.id ?? 0) + 1, text }];
+}
+
+type WithoutSession<P> = P extends unknown ? Omit<P, 'sessionId'> & { sessionId?: SessionId } : never;
+
+/** A request about the session that is shown now, unless it names another. Rejects with a `Refusal`. */
+export function ask<N extends RequestName>(
+  name: N,
+  params?: WithoutSession<RequestParams<N>>,
+): Promise<RequestResult<N>> {
+  return request(name, { sessionId: sessionId.peek(), ...params } as RequestParams<N>);
+}
+
+/** `ask` for a user's gesture: a refusal becomes a note, and the answer is then undefined. */
+export async function act<N extends RequestName>(
+  name: N,
+  params?: WithoutSession<RequestParams<N>>,
+): Promise<{ result: RequestResult<N> } | undefined> {
+  try {
+    return { result: await ask(name, params) };
+  } catch (error) {
+    note(messageOf(error));
+    return undefined;
+  }
+}
