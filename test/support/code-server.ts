@@ -8,10 +8,13 @@ import type { Profile } from './profile.ts';
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => process.exit(1));
 
 /** Serves the profile on loopback. With no password, anyone on this machine can use it: tests only. */
-export async function startCodeServer({ editor, args, env }: Profile, password?: string) {
+export async function startCodeServer(
+  { editor, args, env }: Profile,
+  { password, port = '0' }: { password?: string; port?: string } = {},
+) {
   const flags = [
     '--bind-addr',
-    '127.0.0.1:0',
+    `127.0.0.1:${port}`,
     '--disable-update-check',
     '--disable-proxy',
     '--ignore-last-opened',

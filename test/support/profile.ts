@@ -16,7 +16,7 @@ export interface ProfileOptions {
   /** Whether workspace trust is on, which opens the project in Restricted Mode. */
   trust?: boolean;
   /** Added to the editor's environment. */
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
 }
 
 /** An editor's own data, extensions and home, with a scratch copy of the sample project. */
@@ -27,7 +27,7 @@ export interface Profile {
   /** Tiller's `globalStorageUri`. */
   storage: string;
   args: string[];
-  env: Record<string, string>;
+  env: NodeJS.ProcessEnv;
 }
 
 export const fixtureExtensions = join(root, 'test/fixtures/extensions');

@@ -81,7 +81,7 @@ export class Workbench {
   api(method: string, ...args: unknown[]): Promise<unknown> {
     return this.evaluate(
       async (vscode, method, args) =>
-        (await vscode.extensions.getExtension('tiller.tiller')?.activate())[method](...args),
+        (await vscode.extensions.getExtension('tiller.tiller')!.activate())[method](...args),
       method,
       args,
     );
