@@ -1,0 +1,75 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import { groupExists, killTree } from './process-tree.ts';
+import { unwatchGroup, watchGroup } from './watcher.ts';
+
+export interface ProcessOptions {
+  cwd?: string;
+  /** Added to the editor's environment. An undefined value removes the variable. */
+  env?: Record<string, string | undefined>;
+}
+
+/** How a process ended. With `error`, it never started. */
+export interface Exit {
+  code: number | null;
+  signal?: NodeJS.Signals | null;
+  error?: Error;
+}
+
+export interface StartedProcess {
+  readonly child: ChildProcessWithoutNullStreams;
+  /** The process has exited and its output is read, even if a daemon still holds the pipes. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /** Nothing is left of its process group either. */
+  readonly gone: Promise<void>;
+  /** Ends the process and everything that it started. Never rejects. */
+  readonly end: () => Promise<void>;
+}
+
+const drainMs = 500;
+const cleanUpMs = 1000;
+const leftoverPollMs = 1000;
+
+/** These describe the extension host. With ELECTRON_RUN_AS_NODE, for one, no Electron app would start. */
+const editorVariable = /^(ELECTRON_|VSCODE_|CODE_SERVER_|NODE_CHANNEL_)/i;
+
+/** Starts a program, with no shell, so that it can be ended whole and never outlives the extension host. */
+export function startProcess(program: string, args: string[], options: ProcessOptions = {}): StartedProcess {
+  const inherited = Object.entries(process.env).filter(([name]) => !editorVariable.test(name));
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    env: { ...Object.fromEntries(inherited), ...options.env },
+    // Its own process group, and no terminal to prompt on. On Windows this would open a console instead.
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
+  const { pid } = child;
+  if (pid !== undefined) watchGroup(pid);
+  // A write to a process that has died fails. `exited` is what reports the death.
+  child.stdin.on('error', () => {});
+
+  const closed = new Promise<void>((resolve) => child.once('close', () => resolve()));
+  const closedWithin = (ms: number) =>
+    // The extra turn of the event loop reads what arrived while the host was too busy to look.
+    Promise.race([closed, setTimeout(ms, undefined, { ref: false }).then(() => setImmediate())]);
+  const exited = new Promise<Exit>((resolve) => {
+    child.on('error', (error) => resolve({ code: null, error }));
+    child.once('exit', (code, signal) => void closedWithin(drainMs).then(() => resolve({ code, signal })));
+  });
+
+  // The id may be given to another process once the group is empty, so it is never signalled after that.
+  let isGone = false;
+  const gone = exited.then(async () => {
+    while (pid !== undefined && groupExists(pid)) await setTimeout(leftoverPollMs, undefined, { ref: false });
+    isGone = true;
+    if (pid !== undefined) unwatchGroup(pid);
+  });
+
+  let ending: Promise<void> | undefined;
+  async function end(): Promise<void> {
+    if (pid !== undefined && !isGone) await killTree(pid, () => closedWithin(cleanUpMs));
+    await exited;
+  }
+  return { child, exited, gone, end: () => (ending ??= end()) };
+}
