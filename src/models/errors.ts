@@ -1,0 +1,132 @@
+import type { AssistantMessage } from '@earendil-works/pi-ai';
+import { isContextOverflow } from '@earendil-works/pi-ai/utils/overflow';
+import { t } from '@vscode/l10n';
+import type { Remedy } from '../protocol/turn.ts';
+import { parseJson, type Trouble } from './http.ts';
+import type { ModelError } from './model.ts';
+import { retryAfterMs } from './retry-after.ts';
+
+/** Whom a request went to. */
+export interface Addressee {
+  label: string;
+  baseUrl: string;
+  key: string | undefined;
+  model?: string;
+  /** It has replied before, so its address is right. */
+  reached?: boolean;
+}
+
+const badKey = /API_KEY_INVALID|(invalid|incorrect).api.key|api key (not valid|expired)/i;
+const spent =
+  /insufficient[_ ](quota|balance|credit|funds)|credit.balance|usage.limit|spend(ing)?.(limit|cap)|PerDay|quota_exceeded/i;
+const unknownModel =
+  /model_not_found|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
+const declined =
+  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|invalid_(request|prompt)/i;
+
+export function fatal(message: string, remedy?: Remedy): ModelError {
+  return { kind: 'fatal', message, ...(remedy && { remedy }) };
+}
+
+export function isOverflow(text: string): boolean {
+  return isContextOverflow({ stopReason: 'error', errorMessage: text } as AssistantMessage);
+}
+
+/** A 404 that is about the path, not about the model. */
+export function isWrongPath({ status, text }: Trouble): boolean {
+  return (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\//i.test(text);
+}
+
+/** Turns what went wrong into one sentence, what mends it, and whether trying again may help. */
+export function explain(trouble: Trouble, to: Addressee): ModelError {
+  const detail = serverWords(trouble, to.key);
+  if (trouble.code) return explainConnection(trouble.code, detail, to);
+  const error = explainRefusal(trouble, detail, to);
+  const wait = retryAfterMs(trouble);
+  return wait === undefined ? error : { ...error, retryAfterMs: wait };
+}
+
+function explainConnection(code: string, detail: string, { label, baseUrl, reached }: Addressee): ModelError {
+  const { origin } = new URL(baseUrl);
+  if (code === 'ECONNREFUSED')
+    return fatal(
+      t('Nothing answers at {0}; start the server, or correct its address.', origin),
+      'open-settings',
+    );
+  if (/CERT|UNABLE_TO_VERIFY/.test(code))
+    return fatal(
+      t(
+        'The certificate of {0} is not trusted ({1}); add its authority to the system’s certificates.',
+        origin,
+        detail,
+      ),
+    );
+  if (code === 'EPROTO' || /^(HPE_|ERR_SSL_WRONG)/.test(code))
+    return fatal(
+      t('{0} does not speak that protocol; check http:// against https:// in its address.', origin),
+      'open-settings',
+    );
+  if (!reached && /ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT|TimeoutError/.test(code))
+    return fatal(
+      t('{0} can’t be reached; check the address, the network and the proxy settings.', origin),
+      'open-settings',
+    );
+  return { kind: 'transient', message: t('The connection to {0} was lost ({1}).', label, detail || code) };
+}
+
+function explainRefusal(
+  trouble: Trouble,
+  detail: string,
+  { label, baseUrl, key, model }: Addressee,
+): ModelError {
+  const { status, text } = trouble;
+  if (status === 401 || badKey.test(text) || (status === 403 && !key))
+    return fatal(
+      key ? t('{0} did not accept the API key.', label) : t('{0} needs an API key.', label),
+      'set-api-key',
+    );
+  if (status === 402 || spent.test(text))
+    return fatal(t('The quota or credit at {0} is used up: {1}', label, detail), 'select-model');
+  if (status === 429)
+    return { kind: 'transient', message: t('{0} is limiting requests: {1}', label, detail) };
+  if (status === 413 || isOverflow(text))
+    return {
+      kind: 'context-overflow',
+      message: t('The conversation is too long for this model: {0}', detail),
+    };
+  if (status === 407)
+    return fatal(t('The proxy asks for a user name and password; check the editor’s proxy settings.'));
+  if (status && (status < 400 || isWrongPath(trouble)))
+    return fatal(
+      t('There is no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
+      'open-settings',
+    );
+  if (/does not support tools|support tool use|enable-auto-tool-choice|--jinja/i.test(text))
+    return fatal(t('This model can’t call tools, which Tiller needs: {0}', detail), 'select-model');
+  if (model && (status === 404 || unknownModel.test(text)))
+    return fatal(t('{0} has no model named "{1}".', label, model), 'select-model');
+  if (status ? status >= 500 || status === 408 || status === 409 : !declined.test(text)) {
+    const endedEarly = !status && /stream ended/i.test(text);
+    const message = endedEarly
+      ? t('The reply from {0} ended early.', label)
+      : t('{0} failed to reply: {1}', label, detail);
+    return { kind: 'transient', message };
+  }
+  return fatal(t('{0} refused the request: {1}', label, detail), status === 403 ? 'set-api-key' : undefined);
+}
+
+/** The server's own message, on one short line and without the key, which some servers repeat. */
+function serverWords({ status, text }: Trouble, key: string | undefined): string {
+  const words = text.trimStart().startsWith('<') ? '' : (findMessage(parseJson(text)) ?? text);
+  const line = (key ? words.replaceAll(key, '…') : words).replace(/\s+/g, ' ').trim();
+  return line.length > 300 ? `${line.slice(0, 300)}…` : line || (status ? `HTTP ${status}` : '');
+}
+
+function findMessage(body: unknown): string | undefined {
+  if (typeof body === 'string') return body;
+  if (Array.isArray(body)) return findMessage(body[0]);
+  if (!body || typeof body !== 'object') return undefined;
+  // OpenRouter puts the words of the provider behind it in `metadata.raw`.
+  const { error, metadata, raw, message, detail } = body as Record<string, unknown>;
+  return [metadata, raw, message, error, detail].map(findMessage).find(Boolean);
+}

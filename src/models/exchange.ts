@@ -1,0 +1,49 @@
+import type { IncomingMessage } from 'node:http';
+import { connectionTrouble, isOk, refusalTrouble, send, type Trouble } from './http.ts';
+
+/** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
+export class Exchange {
+  trouble: Trouble | undefined;
+  readonly #headers: Record<string, string>;
+  readonly #signal: AbortSignal;
+
+  constructor(headers: Record<string, string>, signal: AbortSignal) {
+    this.#headers = headers;
+    this.#signal = signal;
+  }
+
+  /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
+  readonly fetch: typeof fetch = async (url, init) => {
+    const beta = new Headers(init?.headers).get('anthropic-beta');
+    const headers = { ...this.#headers, ...(beta && { 'anthropic-beta': beta }) };
+    try {
+      const body = [Buffer.from(init?.body as string)];
+      const response = await send((url as string | URL).toString(), { headers, body, signal: this.#signal });
+      if (isOk(response) && !/html|application\/json/.test(response.headers['content-type'] ?? ''))
+        return new Response(this.#stream(response));
+      this.trouble = await refusalTrouble(response);
+    } catch (error) {
+      this.trouble = connectionTrouble(error);
+    }
+    throw new Error('The request failed');
+  };
+
+  #stream(response: IncomingMessage): ReadableStream<Uint8Array> {
+    let cancelled = false;
+    return new ReadableStream({
+      start: (controller) => {
+        response.on('data', (chunk: Buffer) => cancelled || controller.enqueue(chunk));
+        response.on('end', () => cancelled || controller.close());
+        response.on('error', (error) => {
+          if (!cancelled) this.trouble = connectionTrouble(error);
+          controller.error(error);
+        });
+      },
+      cancel: () => {
+        cancelled = true;
+        // A reply that has arrived whole leaves its connection open for the next request.
+        if (!response.complete) response.destroy();
+      },
+    });
+  }
+}

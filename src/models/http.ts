@@ -1,0 +1,99 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import https from 'node:https';
+
+export interface HttpRequest {
+  headers: Record<string, string>;
+  /** With a body it is a POST. */
+  body?: readonly Buffer[];
+  signal?: AbortSignal | null;
+}
+
+/** What is known of a request that went wrong. */
+export interface Trouble {
+  /** Absent when no reply began, or when it failed midway. */
+  status?: number;
+  headers?: IncomingHttpHeaders;
+  /** Node's code, such as `ECONNREFUSED`. */
+  code?: string;
+  text: string;
+}
+
+/**
+ * The editor applies its proxy and certificate settings to both `fetch` and `node:http`. But its `fetch` gives
+ * up after five silent minutes, whatever it is passed, and a local model can take longer over a prompt.
+ * Redirects are not followed, so a key goes only to the address that it was given for.
+ */
+export function send(url: string, { headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = (url.startsWith('https:') ? https : http).request(url, {
+      method: body ? 'POST' : 'GET',
+      headers: {
+        ...headers,
+        'user-agent': 'Tiller',
+        // The editor's agent would otherwise close the connection after each request.
+        connection: 'keep-alive',
+        ...(body && {
+          'content-type': 'application/json',
+          'content-length': body.reduce((sum, chunk) => sum + chunk.length, 0),
+        }),
+      },
+    });
+    const abort = () => {
+      request.destroy();
+      reject(signal?.reason);
+    };
+    signal?.addEventListener('abort', abort);
+    request.on('close', () => signal?.removeEventListener('abort', abort));
+    request.on('response', resolve).on('error', reject);
+    // With no timer, these probes are what notices a peer that has gone away.
+    request.setSocketKeepAlive(true, 30_000);
+    for (const chunk of body ?? []) request.write(chunk);
+    request.end();
+  });
+}
+
+export function isOk({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode >= 200 && statusCode < 300;
+}
+
+/** Reads no further once it has `limit` characters. */
+export async function readText(response: IncomingMessage, limit: number): Promise<string> {
+  let text = '';
+  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+    text += chunk;
+    if (text.length >= limit) break;
+  }
+  return text;
+}
+
+export async function refusalTrouble(response: IncomingMessage): Promise<Trouble> {
+  return { status: response.statusCode, headers: response.headers, text: await readText(response, 16_384) };
+}
+
+export function connectionTrouble(error: unknown): Trouble {
+  const { code, name, message } = error as NodeJS.ErrnoException;
+  return { code: typeof code === 'string' ? code : name, text: message };
+}
+
+/** For the small requests of set-up. The value is `undefined` when the reply is not JSON. */
+export async function requestJson(
+  url: string,
+  { json, ...request }: Omit<HttpRequest, 'body'> & { json?: object },
+): Promise<{ value: unknown } | { trouble: Trouble }> {
+  try {
+    const response = await send(url, { ...request, body: json && [Buffer.from(JSON.stringify(json))] });
+    if (!isOk(response)) return { trouble: await refusalTrouble(response) };
+    return { value: parseJson(await readText(response, 2 ** 24)) };
+  } catch (error) {
+    return { trouble: connectionTrouble(error) };
+  }
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+import type { AssistantMessage, AssistantMessageEventStream } from '@earendil-works/pi-ai';
+import type { AssistantPart } from '../protocol/events.ts';
+import type { CallId } from '../protocol/message.ts';
+import type { StreamOptions } from './model.ts';
+
+type Block = AssistantMessage['content'][number];
+
+/** Reads one reply to its end. `content` is without whatever was left unfinished. */
+export async function readReply(
+  events: AssistantMessageEventStream,
+  onDelta: StreamOptions['onDelta'],
+): Promise<{ message: AssistantMessage; content: AssistantPart[] }> {
+  const endedCalls = new Set<number>();
+  for await (const event of events) {
+    if (event.type === 'text_delta' && event.delta) onDelta('text', event.delta);
+    else if (event.type === 'thinking_delta' && event.delta) onDelta('reasoning', event.delta);
+    else if (event.type === 'toolcall_end') endedCalls.add(event.contentIndex);
+  }
+  const message = await events.result();
+  const isWhole = message.stopReason === 'stop' || message.stopReason === 'toolUse';
+  const blocks = isWhole ? message.content : finishedBlocks(message, endedCalls);
+  return {
+    message,
+    content: blocks.map(toPart).filter((part) => part.type === 'call' || part.text || part.signature),
+  };
+}
+
+function finishedBlocks({ api, content }: AssistantMessage, endedCalls: Set<number>): Block[] {
+  const blocks = content.filter((block, index) => {
+    if (block.type !== 'toolCall') return true;
+    // A last call that was cut before its first argument would pass for one that has none.
+    const hasArguments = index < content.length - 1 || Object.keys(block.arguments).length > 0;
+    return endedCalls.has(index) && !block.argumentsError && hasArguments;
+  });
+  while (blocks.at(-1)?.type === 'thinking') blocks.pop();
+  if (api !== 'openai-responses' || blocks.some(({ type }) => type === 'toolCall')) return blocks;
+  // That API takes reasoning back only with the finished item that followed it.
+  return blocks.map((block) =>
+    block.type === 'thinking' ? { type: 'thinking', thinking: block.thinking } : block,
+  );
+}
+
+function toPart(block: Block): AssistantPart {
+  switch (block.type) {
+    case 'text':
+      return { type: 'text', text: block.text, ...signed(block.textSignature) };
+    case 'thinking':
+      return {
+        type: 'reasoning',
+        text: block.redacted ? '' : block.thinking,
+        ...signed(block.thinkingSignature),
+        ...(block.redacted && { redacted: true }),
+      };
+    case 'toolCall':
+      return {
+        type: 'call',
+        id: block.id as CallId,
+        name: block.name,
+        args: block.argumentsError ? {} : block.arguments,
+        ...signed(block.thoughtSignature),
+        ...(block.argumentsError && { argsError: block.argumentsError }),
+      };
+  }
+}
+
+function signed(signature: string | undefined): { signature?: string } {
+  return signature ? { signature } : {};
+}
