@@ -1,0 +1,206 @@
+import type { Blobs } from '../../log/blobs.ts';
+import type { ModelMessage, ModelRequest, ToolSpec } from '../../models/model.ts';
+import type { AssistantPart, SessionEvent, ToolCall } from '../../protocol/events.ts';
+import { type CallId, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
+import type { Thinking } from '../../protocol/settings.ts';
+import { resumeCalls } from './calls/deferred.ts';
+import {
+  charactersPerToken,
+  estimateTokens,
+  noticeMessage,
+  saysSomething,
+  toolMessage,
+  userMessage,
+} from './model-messages.ts';
+import { carryOn, modeLabel, summaryNotice } from './notices.ts';
+
+interface OpenCall {
+  call: ToolCall;
+  started?: boolean;
+  result?: ModelMessage;
+}
+
+const interrupted = 'Interrupted: this call started and its result was lost. It may have had effects.';
+const notStarted = 'Not started: the turn ended before this call had a result. It changed nothing.';
+
+/**
+ * What the model has been told, folded from the log. It trusts no event to be there: whatever was cut or
+ * lost, the messages are valid. They only grow until a compaction or a clear, and each keeps its identity.
+ */
+export class History {
+  readonly #blobs: Blobs;
+  #messages: ModelMessage[] = [];
+  #system: string | undefined;
+  #modeNotice: string | undefined;
+  readonly #callIds = new Set<CallId>();
+  /** The last reply's calls, until all have results. */
+  readonly #open = new Map<CallId, OpenCall>();
+  readonly #inBackground = new Set<CallId>();
+  /** Notices that came in the middle of a reply or its calls. */
+  #held: ModelMessage[] = [];
+  #partial = '';
+  /** What the user has sent in this turn since the model last spoke. */
+  #unanswered: ModelMessage[] = [];
+  /** The model's own count of tokens, and how many messages it covers. */
+  #measured: { tokens: number; messages: number } | undefined;
+
+  constructor(blobs: Blobs) {
+    this.#blobs = blobs;
+  }
+
+  get messages(): readonly ModelMessage[] {
+    return this.#messages;
+  }
+
+  /** Undefined when a new one is due. */
+  get system(): string | undefined {
+    return this.#system;
+  }
+
+  get modeNotice(): string | undefined {
+    return this.#modeNotice;
+  }
+
+  hasCall(id: CallId): boolean {
+    return this.#callIds.has(id);
+  }
+
+  tokens(): number {
+    let tokens = this.#measured?.tokens ?? Math.ceil((this.#system ?? '').length / charactersPerToken);
+    for (const { content } of this.#messages.slice(this.#measured?.messages))
+      tokens += estimateTokens(content);
+    return tokens;
+  }
+
+  request(tools: readonly ToolSpec[], thinking: Thinking): ModelRequest {
+    this.#closeStep();
+    const last = this.#messages.at(-1);
+    if (!last || last.role === 'assistant') this.apply(carryOn);
+    return { system: this.#system ?? '', tools, messages: this.#messages.slice(), thinking };
+  }
+
+  apply(event: SessionEvent): void {
+    switch (event.type) {
+      case 'session/open':
+      case 'turn/start':
+      case 'turn/end':
+        return this.#closeTurn();
+      case 'user/message':
+      case 'steering/message':
+        return this.#addUser(event.message);
+      case 'assistant/partial':
+        this.#partial += event.text;
+        return;
+      case 'assistant/discard':
+        this.#partial = '';
+        return this.#closeStep();
+      case 'assistant/message':
+        this.#partial = '';
+        this.#closeStep();
+        return this.#addAssistant(event.model, event.content);
+      case 'change/start':
+        return this.#markStarted(event.callId);
+      case 'call/update':
+        if (event.call.status === 'background') this.#inBackground.add(event.call.callId);
+        else if (event.call.status) this.#inBackground.delete(event.call.callId);
+        return;
+      case 'call/result': {
+        const open = this.#open.get(event.callId);
+        if (!open) return;
+        open.result ??= toolMessage(open.call, event, this.#blobs);
+        if (this.#open.values().every(({ result }) => result)) this.#closeStep();
+        return;
+      }
+      case 'notice':
+        if (event.label === modeLabel) this.#modeNotice = event.text;
+        return this.#addNotice(event.label, event.text);
+      case 'usage':
+        if (event.context) this.#measured = { tokens: event.context.used, messages: this.#messages.length };
+        return;
+      case 'context/system':
+        this.#system = event.text;
+        return;
+      case 'context/compact':
+        return this.#compact(event.summary, event.keep);
+      case 'context/clear':
+        this.#closeStep();
+        this.#modeNotice = undefined;
+        // Prompts that were sent together with the command start the fresh context.
+        return this.#restart(this.#unanswered.slice());
+      default:
+    }
+  }
+
+  #addUser(message: UserMessage): void {
+    this.#closeStep();
+    if (slashCommandOf(message) || (!message.text.trim() && message.attachments.length === 0)) return;
+    const added = userMessage(message, this.#blobs);
+    this.#messages.push(added);
+    this.#unanswered.push(added);
+  }
+
+  #addAssistant(model: string, parts: AssistantPart[]): void {
+    if (!saysSomething(parts)) return;
+    let content = parts.filter((part) => part.type !== 'text' || part.text.trim() || part.signature);
+    const last = this.#messages.at(-1);
+    if (!last) this.#addNotice('history', 'The start of this conversation is missing.');
+    if (last?.role === 'assistant') {
+      // An outside agent speaks several times in a row. No request has carried `last`, as none ends on it.
+      this.#messages.pop();
+      const earlier = last.content.filter((part) => part.type === 'text').map(({ text }) => text);
+      content = [{ type: 'text', text: earlier.join('\n\n') }, ...content];
+    }
+    this.#messages.push({ role: 'assistant', model, content });
+    this.#unanswered = [];
+    for (const call of content) {
+      if (call.type !== 'call') continue;
+      this.#callIds.add(call.id);
+      this.#open.set(call.id, { call });
+    }
+  }
+
+  #addNotice(label: string, text: string): void {
+    const midStep = this.#open.size > 0 || this.#partial !== '';
+    (midStep ? this.#held : this.#messages).push(noticeMessage(label, text));
+  }
+
+  #markStarted(id: CallId): void {
+    // A deferred call has had its result: it runs on behalf of the call that resumed it.
+    const open =
+      this.#open.get(id) ??
+      this.#open.values().find(({ call, result }) => !result && call.name === resumeCalls.name);
+    if (open) open.started = true;
+  }
+
+  #closeStep(): void {
+    for (const { call, started, result } of this.#open.values()) {
+      const text = started ? interrupted : notStarted;
+      this.#messages.push(result ?? toolMessage(call, { text, isError: true }, this.#blobs));
+    }
+    this.#open.clear();
+    if (this.#partial) this.#addAssistant('', [{ type: 'text', text: this.#partial }]);
+    this.#partial = '';
+    for (const notice of this.#held.splice(0)) this.#messages.push(notice);
+  }
+
+  #closeTurn(): void {
+    this.#closeStep();
+    for (const id of this.#inBackground) this.#addNotice(`background command ${id}`, interrupted);
+    this.#inBackground.clear();
+    this.#unanswered = [];
+  }
+
+  #compact(summary: string, keep: number): void {
+    this.#closeStep();
+    const kept = this.#messages.slice(Math.max(0, this.#messages.length - keep));
+    // After damage the count can be off, and fall between a call and its result.
+    while (kept[0]?.role === 'tool') kept.shift();
+    this.#restart([noticeMessage('summary', summaryNotice(summary)), ...kept]);
+  }
+
+  #restart(messages: ModelMessage[]): void {
+    this.#messages = messages;
+    this.#system = undefined;
+    this.#measured = undefined;
+  }
+}

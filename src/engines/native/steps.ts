@@ -1,0 +1,178 @@
+import { t } from '@vscode/l10n';
+import { TurnFailure, type TurnRun } from '../../agent/engine.ts';
+import type { ModelError, Reply } from '../../models/model.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
+import { type SlashCommand, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
+import { Background } from './calls/background.ts';
+import { type Call, openCalls, showCalls } from './calls/call.ts';
+import { Deferred } from './calls/deferred.ts';
+import { Scheduler } from './calls/scheduler.ts';
+import { compact, isNearlyFull } from './compaction.ts';
+import { saysSomething } from './model-messages.ts';
+import { carryOn } from './notices.ts';
+import { Progress } from './progress.ts';
+import { streamReply, usageOf } from './reply.ts';
+import { modelFailure, Retries } from './retries.ts';
+import { briefing } from './system-prompt.ts';
+import type { TurnContext } from './turn-context.ts';
+
+/** The steps of one turn. Each time round the loop makes one request, so a retry takes steering too. */
+export class Steps implements TurnRun {
+  readonly #context: TurnContext;
+  readonly #background: Background;
+  readonly #deferred = new Deferred();
+  readonly #scheduler: Scheduler;
+  readonly #progress: Progress;
+  readonly #commands: SlashCommand[] = [];
+  #retries: Retries;
+  /** The history holds something that the model must answer. */
+  #replyDue = false;
+  /** Once for each reply is all that compaction can do. */
+  #compacted = false;
+  /** How long the history was when `respond` last returned. */
+  #lengthAtRest: number | undefined;
+
+  constructor(context: TurnContext) {
+    this.#context = context;
+    this.#background = new Background(context);
+    this.#scheduler = new Scheduler(context, this.#background, this.#deferred);
+    this.#progress = new Progress(context);
+    this.#retries = new Retries(context);
+  }
+
+  async respond(): Promise<void> {
+    const { turn, history } = this.#context;
+    if (this.#lengthAtRest !== undefined) this.#replyDue = history.messages.length > this.#lengthAtRest;
+    else this.#open();
+    try {
+      await this.#work();
+    } finally {
+      // A failed turn lets its commands finish too. An aborted one is ending them.
+      if (this.#background.running) {
+        turn.setActivity({ kind: 'background' });
+        await this.#background.allEnded();
+      }
+    }
+    this.#lengthAtRest = history.messages.length;
+  }
+
+  #open(): void {
+    const { turn } = this.#context;
+    this.#receive(turn.opening);
+    if (!turn.continues) return;
+    turn.record(carryOn);
+    this.#replyDue = true;
+  }
+
+  async #work(): Promise<void> {
+    const { turn } = this.#context;
+    while (!turn.signal.aborted) {
+      if (this.#background.takeEndings()) this.#replyDue = true;
+      const command = this.#commands.shift();
+      if (command) {
+        await this.#runCommand(command);
+      } else if (!this.#replyDue && !turn.steeringPending) {
+        if (!this.#background.running) return;
+        turn.setActivity({ kind: 'background' });
+        await this.#background.nextEndingOrSteering();
+      } else if (!this.#compacted && isNearlyFull(this.#context)) {
+        await this.#compact();
+      } else {
+        await this.#step();
+      }
+    }
+  }
+
+  #receive(messages: readonly UserMessage[]): void {
+    for (const message of messages) {
+      const command = slashCommandOf(message);
+      if (command) this.#commands.push(command);
+      else this.#replyDue = true;
+      this.#progress.heardFromUser();
+    }
+  }
+
+  async #runCommand({ name, argument }: SlashCommand): Promise<void> {
+    const { turn, toolbox, history } = this.#context;
+    if (name === 'compact') {
+      if (!(await this.#compact(argument)))
+        turn.record({ type: 'note', text: t('There is nothing to compact.') });
+      return;
+    }
+    turn.record({ type: 'context/clear' });
+    toolbox.forgetReads();
+    this.#deferred.expire();
+    this.#replyDue = history.messages.length > 0;
+  }
+
+  #compact(hint?: string): Promise<boolean> {
+    this.#compacted = true;
+    return compact(this.#context, {
+      hint,
+      keepUnanswered: this.#replyDue,
+      addendum: this.#deferred.reminder(),
+    });
+  }
+
+  async #step(): Promise<void> {
+    const { turn, history, project, reports } = this.#context;
+    turn.setActivity({ kind: 'replying' });
+    // Whatever refuses the request comes before the steering is taken, which then returns to the queue.
+    this.#progress.checkStepCap();
+    turn.beforeRequest();
+    const events = briefing(history, project, turn.mode);
+    if (events.length > 0) turn.record(...events);
+    this.#receive(turn.takeSteering());
+    if (this.#commands.length > 0 || !this.#replyDue) return;
+    if (history.messages.at(-1)?.role === 'assistant') turn.record(carryOn);
+
+    reports.hold();
+    let reply: Reply;
+    let calls: Call[];
+    try {
+      reply = await streamReply(this.#context);
+      calls = this.#record(reply);
+    } finally {
+      reports.release();
+    }
+    if (reply.stop === 'error') return this.#recover(reply.error);
+    if (reply.stop === 'length') {
+      throw new TurnFailure({
+        reason: 'output-limit',
+        message: t('The reply reached the model’s output limit.'),
+      });
+    }
+
+    this.#retries = new Retries(this.#context);
+    this.#compacted = false;
+    this.#replyDue = calls.length > 0 || reply.stop === 'aborted' || !saysSomething(reply.content);
+    if (calls.length > 0) await this.#scheduler.run(calls);
+    if (!turn.signal.aborted) this.#progress.review(reply, calls);
+  }
+
+  /** The reply, its usage and its calls are one append. */
+  #record(reply: Reply): Call[] {
+    const { turn, model, toolbox } = this.#context;
+    const failed = reply.stop === 'error';
+    const retried = failed && this.#retries.allow(reply.error);
+    const content = reply.content.filter(({ type }) => !retried && !(failed && type === 'call'));
+    const ending: EngineEvent =
+      content.length === 0
+        ? { type: 'assistant/discard' }
+        : { type: 'assistant/message', model: model.id, content, ...(reply.stop !== 'end' && { cut: true }) };
+    const calls = openCalls(content, toolbox);
+    turn.record(ending, usageOf(reply, this.#context), ...showCalls(calls));
+    return calls;
+  }
+
+  async #recover(error: ModelError): Promise<void> {
+    if (this.#retries.allow(error)) return this.#retries.wait(error);
+    if (error.kind !== 'context-overflow') throw modelFailure(error);
+    if (!this.#compacted && (await this.#compact())) return;
+    throw new TurnFailure({
+      reason: 'error',
+      message: t('The message is too long for this model’s context. Send less, or choose a larger model.'),
+      remedy: 'select-model',
+    });
+  }
+}
