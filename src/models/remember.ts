@@ -1,7 +1,13 @@
 import type { ResolveModel } from './model.ts';
 
+export interface RememberedModels {
+  resolve: ResolveModel;
+  /** Forgets the models whose ids begin so, or all. */
+  forget: (idStart?: string) => void;
+}
+
 /** Keeps each model that was found, and with it what has been learnt of its server. A failure is not kept. */
-export function rememberModels(find: ResolveModel): { resolve: ResolveModel; forget: () => void } {
+export function rememberModels(find: ResolveModel): RememberedModels {
   const found = new Map<string, ReturnType<ResolveModel>>();
   async function lookUp(id: string): ReturnType<ResolveModel> {
     const result = await find(id).catch((error: Error) => ({
@@ -16,6 +22,8 @@ export function rememberModels(find: ResolveModel): { resolve: ResolveModel; for
       found.set(id, result);
       return result;
     },
-    forget: () => found.clear(),
+    forget(idStart = '') {
+      for (const id of found.keys()) if (id.startsWith(idStart)) found.delete(id);
+    },
   };
 }

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { ResolveModel } from '../../models/model.ts';
+import { rememberModels } from '../../models/remember.ts';
+
+export type ModelKind = 'editor' | 'provider' | 'local' | 'endpoint' | 'agent';
+
+export interface ModelAccess {
+  resolve: ResolveModel;
+  /** Lets the user choose or set up a model, of one kind if given, and returns its id. */
+  pick(kind?: ModelKind): Promise<string | undefined>;
+  /** Asks for the key of this model's endpoint or provider, or of one that the user chooses. */
+  setApiKey(modelId?: string): Promise<void>;
+}
+
+/** Everything but this file loads on first use. */
+export function createModelAccess(context: vscode.ExtensionContext): ModelAccess {
+  const { resolve, forget } = rememberModels(async (id) => {
+    if (id.startsWith('editor/')) return (await import('./editor-model.ts')).resolveEditorModel(id);
+    const { resolveServedModel } = await import('../../models/resolve.ts');
+    const endpoints = vscode.workspace.getConfiguration('tiller').get('endpoints');
+    return resolveServedModel(id, endpoints, (name) => context.secrets.get(name));
+  });
+  context.subscriptions.push(
+    context.secrets.onDidChange(() => forget()),
+    vscode.lm.onDidChangeChatModels(() => forget('editor/')),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('tiller.endpoints')) forget();
+    }),
+  );
+  return {
+    resolve,
+    async pick(kind) {
+      const id = await (await import('./picker.ts')).pickModel(context, kind);
+      // Choosing a model again is how a user has its server looked at anew.
+      if (id) forget(id);
+      return id;
+    },
+    async setApiKey(modelId) {
+      await (await import('./keys.ts')).setApiKey(context.secrets, modelId);
+      forget();
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type { Endpoint } from '../../models/endpoints.ts';
+import { listModels } from '../../models/listing.ts';
+import { enlargeContext, enlargedContext, inspectOllama } from '../../models/ollama.ts';
+import { askKey } from './keys.ts';
+import { offer, pickListedModel, whileWaiting } from './model-list.ts';
+
+/** A model that the user has settled on, and the key that it took. Nothing is stored yet. */
+export interface Settled {
+  id: string;
+  key: string | undefined;
+  /** The server did not list it. */
+  typed?: boolean;
+}
+
+/** Lists an endpoint's models, asking for a key if the server wants one. `undefined` is backing out. */
+export async function chooseFromServer(
+  endpoint: Endpoint,
+  key: string | undefined,
+): Promise<Settled | { unreachable: string } | undefined> {
+  const listing = await whileWaiting(
+    t('Asking {0} for its models…', endpoint.name),
+    listModels(endpoint, key),
+  );
+  if ('error' in listing) {
+    const { message, remedy } = listing.error;
+    if (listing.unreachable) return { unreachable: message };
+    if (remedy === 'set-api-key') {
+      const typed = await askKey(endpoint, message);
+      return typed ? chooseFromServer(endpoint, typed) : undefined;
+    }
+    const id = await vscode.window.showInputBox({
+      title: t('{0} did not list its models', endpoint.name),
+      prompt: t('{0} If the address is right, type the id of a model.', message),
+      ignoreFocusOut: true,
+    });
+    return id?.trim() ? { id: id.trim(), key, typed: true } : undefined;
+  }
+  if (listing.models.length === 0) {
+    const again = await offer(
+      t('{0} has no models yet; download or load one there.', endpoint.name),
+      t('Try Again'),
+    );
+    return again ? chooseFromServer(endpoint, key) : undefined;
+  }
+  for (;;) {
+    const listed = await pickListedModel(endpoint.name, listing.models);
+    if (!listed) return undefined;
+    const id = await checkModel(endpoint, key, listed);
+    if (id) return { id, key };
+  }
+}
+
+/** Gives the id of a model that can do the work: this one, or a variant that the user had Ollama make. */
+export async function checkModel(
+  endpoint: Endpoint,
+  key: string | undefined,
+  id: string,
+): Promise<string | undefined> {
+  const found = await whileWaiting(t('Checking {0}…', id), inspectOllama(endpoint, key, id));
+  if (!found || 'model' in found) return id;
+  let { error } = found;
+  if (found.canEnlarge) {
+    const action = t('Make a Variant with {0} Tokens', new Intl.NumberFormat().format(enlargedContext));
+    if (!(await offer(error.message, action))) return undefined;
+    const made = await whileWaiting(t('Making a variant of {0}…', id), enlargeContext(endpoint, key, id));
+    if ('id' in made) return made.id;
+    error = made.error;
+  }
+  await vscode.window.showWarningMessage(error.message, { modal: true });
+  return undefined;
+}

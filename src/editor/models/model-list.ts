@@ -1,0 +1,38 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+
+export interface ListedModel {
+  id: string;
+  name?: string;
+  contextWindow?: number;
+  /** US dollars for a million tokens. */
+  cost?: { input: number; output: number };
+}
+
+/** Gives the id of the model that the user chooses. */
+export async function pickListedModel(title: string, models: ListedModel[]): Promise<string | undefined> {
+  const tokens = new Intl.NumberFormat(undefined, { notation: 'compact' });
+  const dollars = new Intl.NumberFormat(undefined, { style: 'currency', currency: 'USD' });
+  const items = models.map(({ id, name, contextWindow, cost }) => {
+    const facts = [
+      name && id,
+      contextWindow && t('{0} context', tokens.format(contextWindow)),
+      cost &&
+        cost.output > 0 &&
+        t('{0} in, {1} out per million tokens', dollars.format(cost.input), dollars.format(cost.output)),
+    ];
+    return { id, label: name ?? id, description: facts.filter(Boolean).join(' · ') };
+  });
+  const options = { title, placeHolder: t('Choose a model'), matchOnDescription: true, ignoreFocusOut: true };
+  return (await vscode.window.showQuickPick(items, options))?.id;
+}
+
+/** Shows that Tiller is waiting for a server. */
+export async function whileWaiting<T>(title: string, work: PromiseLike<T>): Promise<T> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, () => work);
+}
+
+/** Stops a set-up with what went wrong. True if the user takes the action offered. */
+export async function offer(message: string, action: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(message, { modal: true }, action)) === action;
+}
