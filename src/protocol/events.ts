@@ -43,6 +43,8 @@ export interface SessionOptions {
   checkEnabled?: boolean;
 }
 
+export type Trigger = 'send' | 'auto-run' | 'send-now' | 'continue';
+
 export type LoopEvent =
   /** A new owner has the session. Whatever the last one left running was cut. */
   | { type: 'session/open' }
@@ -52,8 +54,9 @@ export type LoopEvent =
       turnId: TurnId;
       /** The items that it claimed. They stay pending until their transcript records are written. */
       itemIds: InboxItemId[];
-      /** `auto` follows another turn with no act of the user in between. */
-      trigger: 'user' | 'auto' | 'send-now' | 'continue';
+      trigger: Trigger;
+      /** The row's own mode, which Continue keeps. */
+      mode?: Mode;
     }
   | { type: 'turn/end'; turnId: TurnId; ending: TurnEnding }
   /** The queue has come to rest after one or more turns. */

@@ -1,0 +1,95 @@
+import { notOwned, type LogWriter } from '../log/writer.ts';
+import type { LogRecord, SessionEvent } from '../protocol/events.ts';
+import type { Publisher } from './change.ts';
+import type { SessionState } from './state.ts';
+
+/** A flush is slow on some disks, so only what the user was promised, or what precedes a change, waits for one. */
+const flushed = new Set<SessionEvent['type']>([
+  'inbox/enqueue',
+  'inbox/edit',
+  'inbox/discard',
+  'auto-run/set',
+  'change/start',
+]);
+
+/** The one way that a session changes: log, apply, then notify. */
+export class Journal {
+  readonly state: SessionState;
+  readonly publisher: Publisher;
+  readonly #writer: LogWriter | undefined;
+  readonly #read: () => LogRecord[];
+  readonly #folds: ((record: LogRecord) => void)[] = [];
+  /** Applied by `force` while the log could not be written. They go ahead of the next append. */
+  #unwritten: LogRecord[] = [];
+
+  /** Without a writer, the session is read-only. `read` gives the records that `state` was folded from, and later ones. */
+  constructor(
+    state: SessionState,
+    publisher: Publisher,
+    writer: LogWriter | undefined,
+    read: () => LogRecord[],
+  ) {
+    this.state = state;
+    this.publisher = publisher;
+    this.#writer = writer;
+    this.#read = read;
+  }
+
+  get isOwner(): boolean {
+    return this.#writer?.isOwner ?? false;
+  }
+
+  /** One atomic append. If it throws, nothing has changed. */
+  commit(events: SessionEvent[]): void {
+    if (events.length === 0) return;
+    const record = { at: Date.now(), events };
+    this.#append(record);
+    this.#apply(record);
+  }
+
+  /** For what has happened whether or not it can be written down, such as the end of a turn. Never throws. */
+  force(events: SessionEvent[]): void {
+    const record = { at: Date.now(), events };
+    try {
+      this.#append(record);
+    } catch {
+      this.#unwritten.push(record);
+    }
+    this.#apply(record);
+  }
+
+  /** The whole log, read from disk. */
+  records(): LogRecord[] {
+    return [...this.#read(), ...this.#unwritten];
+  }
+
+  /** `fold` is given each later record as part of the change, before any listener hears of it. */
+  follow(fold: (record: LogRecord) => void): void {
+    this.#folds.push(fold);
+  }
+
+  release(): void {
+    this.#writer?.release();
+  }
+
+  #append(record: LogRecord): void {
+    if (!this.#writer) throw notOwned();
+    this.#writer.append(
+      [...this.#unwritten, record],
+      record.events.some((event) => flushed.has(event.type)),
+    );
+    this.#unwritten = [];
+  }
+
+  #apply(record: LogRecord): void {
+    this.publisher.batch(() => {
+      const { inbox } = this.state;
+      this.state.apply(record);
+      for (const event of record.events) this.publisher.publish({ kind: 'event', event });
+      // The transcript is one of the folds, so a logged bubble is published before its item retires.
+      for (const fold of this.#folds) fold(record);
+      if (this.state.inbox !== inbox) this.publisher.publish({ kind: 'queue' });
+      this.publisher.publish({ kind: 'status' });
+    });
+  }
+}

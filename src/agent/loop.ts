@@ -1,0 +1,306 @@
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import { type Inbox, isRow, isSteering } from '../inbox/inbox.ts';
+import { findRow, isBeingEdited, requireNotEdited, returnedToComposer, rowHasGone } from '../inbox/items.ts';
+import { mergeRows, steerAllRows, updateRow } from '../inbox/update.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { SessionEvent, Trigger } from '../protocol/events.ts';
+import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
+import type { InboxAction } from '../protocol/operations.ts';
+import type { InboxItem } from '../protocol/queue.ts';
+import type { Mode } from '../protocol/settings.ts';
+import type { Failure, TurnEnding } from '../protocol/turn.ts';
+import { currentOptions, type LoopParts } from './parts.ts';
+import { routeMessage, type Situation } from './route.ts';
+import { runTurn } from './run-turn.ts';
+import { Spending } from './spending.ts';
+import { RunningTurn } from './turn.ts';
+
+/** A turn that is about to begin. */
+interface Start {
+  trigger: Trigger;
+  itemIds: InboxItemId[];
+  model?: string;
+  mode?: Mode;
+}
+
+export type Phase =
+  | { kind: 'idle' }
+  | { kind: 'admitting' | 'running'; turn: RunningTurn }
+  /** `next` is reserved, and begins when the turn has settled. */
+  | { kind: 'stopping'; turn: RunningTurn; cause: 'stop' | 'send-now'; next?: Start }
+  | { kind: 'closed' };
+
+type TakeResult = 'started' | 'paused' | 'blocked' | 'empty';
+
+const switchedOn: SessionEvent = { type: 'auto-run/set', enabled: true };
+const holdCleared: SessionEvent = { type: 'hold/set' };
+
+/**
+ * Runs one session's turns and owns its inbox. Every method is one synchronous decision: nothing is awaited
+ * between looking at the inbox and changing it, and a method that throws has changed nothing.
+ */
+export class AgentLoop {
+  #phase: Phase = { kind: 'idle' };
+  #work = Promise.resolve();
+  #stops = 0;
+  /** Turns that were stopped or failed, for messages that were typed for them and arrive late. */
+  readonly #cutShort = new Map<TurnId, TurnEnding>();
+  readonly #parts: LoopParts;
+  readonly #spending: Spending;
+
+  constructor(parts: LoopParts) {
+    this.#parts = parts;
+    this.#spending = new Spending(parts);
+  }
+
+  get phase(): Phase {
+    return this.#phase;
+  }
+
+  get turn(): RunningTurn | undefined {
+    return 'turn' in this.#phase ? this.#phase.turn : undefined;
+  }
+
+  /** The window: it opens when a prompt is claimed, and closes on Stop, on failure and at the turn's end. */
+  get acceptsNextStep(): boolean {
+    return this.turn !== undefined && !this.turn.signal.aborted && this.#phase.kind !== 'stopping';
+  }
+
+  /** How often Stop has been pressed. A message that was slow to resolve compares it. */
+  get stops(): number {
+    return this.#stops;
+  }
+
+  /** The items that a turn has taken or reserved. They are still pending, but can't be changed. */
+  get claimed(): ReadonlySet<InboxItemId> {
+    const reserved = this.#phase.kind === 'stopping' ? this.#phase.next?.itemIds : undefined;
+    return new Set([
+      ...(this.#inbox.turn?.itemIds ?? []),
+      ...(reserved ?? []),
+      ...(this.turn?.handedOff ?? []),
+    ]);
+  }
+
+  get rows(): InboxItem[] {
+    return this.#unclaimed(isRow);
+  }
+
+  /** `turnId` is the turn that the message was typed for. `stopped` says that a Stop came after it was sent. */
+  prompt(message: UserMessage, intent: Intent, sent: { turnId?: TurnId; stopped?: boolean }): InboxItem {
+    return this.#decide(() => {
+      const phase = this.#phase;
+      const { item, events, starts } = routeMessage(message, intent, {
+        items: this.#inbox.items,
+        rows: this.rows,
+        takesSteering: this.turn !== undefined && !(phase.kind === 'stopping' && phase.cause === 'stop'),
+        canStart: phase.kind === 'idle' || (phase.kind === 'stopping' && !phase.next),
+        missed: this.#missed(intent === 'send' ? undefined : sent.turnId, sent.stopped),
+      });
+      if (starts) this.#startNext({ trigger: 'send', itemIds: [item.id] }, events);
+      else this.#parts.journal.commit(events);
+      if (phase.kind === 'idle' && message.sender === undefined) this.#spending.reset();
+      return item;
+    });
+  }
+
+  updateInbox(itemId: InboxItemId, action: InboxAction): void {
+    this.commit(updateRow(this.rows, itemId, action, this.acceptsNextStep));
+  }
+
+  steerAll(): void {
+    this.commit(steerAllRows(this.rows, this.acceptsNextStep));
+  }
+
+  takeBack(): void {
+    const newest = this.#unclaimed(isSteering).at(-1);
+    if (!newest)
+      throw new Refusal('queue-item-not-found', t('The model has already been given your steering.'));
+    this.commit(returnedToComposer(newest));
+  }
+
+  /** Logs the events, then lets the queue move if it now should. Returns whether a row started. */
+  commit(events: SessionEvent[]): boolean {
+    return this.#decide(() => {
+      this.#parts.journal.commit(events);
+      return this.#takeHead() === 'started';
+    });
+  }
+
+  resume(): void {
+    this.#decide(() => {
+      this.#parts.journal.commit([switchedOn, holdCleared]);
+      this.#spending.reset();
+    });
+  }
+
+  /** Starts the head and, only if that succeeds, switches Auto-run on. */
+  drain(): boolean {
+    return this.#decide(() => {
+      const head = this.rows[0];
+      if (!head || this.#isBlocked(head) || this.#spending.failure()) return false;
+      this.#startNext(startFor(head, 'auto-run'), [switchedOn]);
+      return true;
+    });
+  }
+
+  /** Without `itemId`, all rows go as one prompt. `seenTurnId` is the turn that the user meant to cancel. */
+  sendNow(itemId: InboxItemId | undefined, seenTurnId: TurnId | undefined): void {
+    this.#decide(() => {
+      if (this.#phase.kind === 'stopping') {
+        throw new Refusal(
+          'cancel-in-progress',
+          t('The running turn is still stopping. Try again in a moment.'),
+        );
+      }
+      const [row, ...others] = itemId === undefined ? this.rows : [findRow(this.rows, itemId)];
+      if (!row) throw rowHasGone();
+      if (this.turn && this.turn.id !== seenTurnId) throw turnChanged();
+      const events = [...mergeRows(requireNotEdited(row), others), switchedOn, holdCleared];
+      this.#parts.journal.commit(events);
+      this.#spending.reset();
+      const steering = this.#inbox.items.filter(isSteering).map((item) => item.id);
+      const next = { ...startFor(findRow(this.rows, row.id), 'send-now'), itemIds: [...steering, row.id] };
+      const { turn } = this;
+      if (turn) this.#cancel({ kind: 'stopping', turn, cause: 'send-now', next });
+      else this.#begin(next);
+    });
+  }
+
+  stop(): void {
+    this.#decide(() => {
+      this.#stops += 1;
+      const { items, autoRun } = this.#inbox;
+      // Forced: a full disk must not keep Stop from working.
+      if (items.length > 0 && autoRun) this.#parts.journal.force([{ type: 'auto-run/set', enabled: false }]);
+      const turn = this.turn;
+      if (!turn) return;
+      this.#cutShort.set(turn.id, { outcome: 'stopped' });
+      this.#cancel({ kind: 'stopping', turn, cause: 'stop' });
+    });
+  }
+
+  continueTurn(turnId: TurnId): void {
+    this.#decide(() => {
+      const { continuable } = this.#parts.journal.state;
+      if (this.#phase.kind !== 'idle' || continuable?.turnId !== turnId) throw turnChanged();
+      const returned = this.rows.filter((row) => row.undeliveredTo === turnId).map(requireNotEdited);
+      const itemIds = returned.map((row) => row.id);
+      this.#startNext({ trigger: 'continue', itemIds, mode: continuable.mode }, []);
+      this.#spending.reset();
+    });
+  }
+
+  /** Ends the loop for good. The next owner finds its turn interrupted. Resolves once the work has settled. */
+  close(): Promise<void> {
+    const turn = this.turn;
+    this.#phase = { kind: 'closed' };
+    turn?.end();
+    return this.#work;
+  }
+
+  get #inbox(): Inbox {
+    return this.#parts.journal.state.inbox;
+  }
+
+  #unclaimed(kind: (item: InboxItem) => boolean): InboxItem[] {
+    const { claimed } = this;
+    return this.#inbox.items.filter((item) => kind(item) && !claimed.has(item.id));
+  }
+
+  #missed(turnId: TurnId | undefined, stopped: boolean | undefined): Situation['missed'] {
+    const ending = stopped ? ({ outcome: 'stopped' } as const) : this.#cutShort.get(turnId ?? '');
+    return ending && { turnId: turnId ?? '', ending, settled: !this.turn || this.turn.id !== turnId };
+  }
+
+  /** Listeners hear of a decision only when it is whole, with the head taken if it should be. */
+  #decide<T>(decide: () => T): T {
+    return this.#parts.journal.publisher.batch(() => {
+      const result = decide();
+      this.#takeHead();
+      this.turn?.notify();
+      return result;
+    });
+  }
+
+  /** The only place where a row starts by itself. */
+  #takeHead(): TakeResult {
+    if (this.#phase.kind !== 'idle') return 'blocked';
+    const head = this.rows[0];
+    if (!head) return 'empty';
+    if (!this.#inbox.autoRun) return 'paused';
+    if (this.#isBlocked(head)) return 'blocked';
+    const hold = this.#spending.failure();
+    if (hold) this.#parts.journal.force([{ type: 'hold/set', hold }]);
+    else this.#begin(startFor(head, 'auto-run'));
+    return hold ? 'blocked' : 'started';
+  }
+
+  #isBlocked(head: InboxItem): boolean {
+    return this.#phase.kind !== 'idle' || this.#inbox.hold !== undefined || isBeingEdited(head);
+  }
+
+  /** Logs the events and begins the turn: at once, or as soon as a Stop has settled. */
+  #startNext(start: Start, events: SessionEvent[]): void {
+    this.#parts.journal.commit(events);
+    if (this.#phase.kind === 'stopping') this.#enter({ ...this.#phase, next: start });
+    else this.#begin(start);
+  }
+
+  #begin({ trigger, itemIds, model, mode }: Start): void {
+    // An outside agent may have confirmed carried steering while the last turn settled.
+    const claimed = itemIds.flatMap((id) => this.#inbox.items.find((item) => item.id === id) ?? []);
+    const turn = new RunningTurn(this.#parts, {
+      id: randomUUID(),
+      model: model ?? currentOptions(this.#parts).model ?? '',
+      rowMode: mode,
+      continues: trigger === 'continue',
+      spending: this.#spending,
+    });
+    // Forced: if the log can't be written, the turn fails at its next append and the hold says why.
+    this.#parts.journal.force([{ type: 'turn/start', turnId: turn.id, itemIds, trigger, mode }]);
+    this.#enter({ kind: 'admitting', turn });
+    this.#work = runTurn(this.#parts, turn, claimed, {
+      opened: () => this.#enter({ kind: 'running', turn }),
+      ended: (failure) => this.#end(turn, failure),
+    });
+  }
+
+  #cancel(phase: Extract<Phase, { kind: 'stopping' }>): void {
+    this.#enter(phase);
+    phase.turn.abort();
+  }
+
+  #end(turn: RunningTurn, failure: Failure | undefined): void {
+    const phase = this.#phase;
+    if (phase.kind === 'closed') return;
+    this.#decide(() => {
+      const ending = endingOf(phase, failure);
+      if (ending.outcome === 'failed') this.#cutShort.set(turn.id, ending);
+      turn.end();
+      this.#parts.journal.force([{ type: 'turn/end', turnId: turn.id, ending }]);
+      this.#enter({ kind: 'idle' });
+      if (phase.kind === 'stopping' && phase.next) this.#begin(phase.next);
+      else if (this.#takeHead() !== 'started') this.#parts.journal.force([{ type: 'run/end' }]);
+    });
+  }
+
+  #enter(phase: Phase): void {
+    this.#phase = phase;
+    this.#parts.journal.publisher.publish({ kind: 'queue' });
+    this.#parts.journal.publisher.publish({ kind: 'status' });
+  }
+}
+
+function startFor(row: InboxItem, trigger: Trigger): Start {
+  return { trigger, itemIds: [row.id], model: row.model, mode: row.mode };
+}
+
+function endingOf(phase: Phase, failure: Failure | undefined): TurnEnding {
+  if (phase.kind === 'stopping') return { outcome: phase.cause === 'stop' ? 'stopped' : 'replaced' };
+  return failure ? { outcome: 'failed', failure } : { outcome: 'completed' };
+}
+
+function turnChanged(): Refusal {
+  return new Refusal('turn-changed', t('Another turn has started since, so nothing was done.'));
+}

@@ -1,0 +1,126 @@
+import { foldInbox, type Inbox } from '../inbox/inbox.ts';
+import { titleOf } from '../inbox/preview.ts';
+import type { LogRecord, SessionEvent, SessionOptions, Transfer } from '../protocol/events.ts';
+import type { MessageId, TurnId, UserMessage } from '../protocol/message.ts';
+import type { SessionStatus } from '../protocol/session.ts';
+import type { Mode } from '../protocol/settings.ts';
+import type { Todo, Usage } from '../protocol/turn.ts';
+
+/** All that the log says of a session, apart from its transcript and the model's history. */
+export class SessionState {
+  inbox: Inbox;
+  options: SessionOptions = {};
+  updatedAt = 0;
+  usage: SessionStatus['usage'] = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 };
+  context: SessionStatus['context'];
+  todos: Todo[] = [];
+  /** The last turn in the transcript, if it failed or was interrupted. */
+  continuable: { turnId: TurnId; mode?: Mode } | undefined;
+  /** How many changes have started since the last prompt. */
+  changes = 0;
+  /** Begun and not known to have ended. */
+  transfer: Transfer | undefined;
+  /** Every message ever accepted, so that sending one again changes nothing. */
+  readonly accepted = new Set<MessageId>();
+  #firstWords = '';
+  #turn: { turnId: TurnId; mode?: Mode; inTranscript: boolean } | undefined;
+
+  constructor(autoRun = true) {
+    this.inbox = { items: [], autoRun, returned: [] };
+  }
+
+  get title(): string {
+    return this.options.title ?? this.#firstWords;
+  }
+
+  apply({ at, events }: LogRecord): void {
+    this.inbox = foldInbox(this.inbox, events);
+    for (const event of events) {
+      if (event.type !== 'session/open') this.updatedAt = at;
+      this.#apply(event);
+    }
+  }
+
+  #apply(event: SessionEvent): void {
+    switch (event.type) {
+      case 'session/configure':
+        this.options = { ...this.options, ...event.options };
+        break;
+      case 'inbox/enqueue':
+        this.#accept(event.item.message);
+        break;
+      case 'inbox/edit':
+        this.#accept(event.message);
+        break;
+      case 'turn/start':
+        this.#turn = { turnId: event.turnId, mode: event.mode, inTranscript: event.trigger === 'continue' };
+        break;
+      case 'user/message':
+        // Not on Continue: what the turn before it changed has not been checked yet.
+        this.changes = 0;
+        this.#deliver(event.message);
+        break;
+      case 'steering/message':
+        this.#deliver(event.message);
+        break;
+      case 'turn/end':
+        this.#endTurn(event.ending.outcome === 'failed' || event.ending.outcome === 'interrupted');
+        break;
+      case 'session/open':
+        this.#endTurn(true);
+        break;
+      case 'change/start':
+        this.changes += 1;
+        break;
+      case 'usage':
+        this.#addUsage(event.usage);
+        this.context = event.context ?? this.context;
+        break;
+      case 'todos':
+        this.todos = event.todos;
+        break;
+      case 'context/clear':
+        this.todos = [];
+        this.context = undefined;
+        break;
+      case 'context/compact':
+        this.context = undefined;
+        break;
+      case 'transfer/start':
+        this.transfer = event.transfer;
+        break;
+      case 'transfer/end':
+        this.transfer = undefined;
+        break;
+      default:
+    }
+  }
+
+  #accept(message: UserMessage): void {
+    this.accepted.add(message.id);
+    this.#firstWords ||= titleOf(message.text);
+  }
+
+  #deliver(message: UserMessage): void {
+    this.#accept(message);
+    if (this.#turn) this.#turn.inTranscript = true;
+  }
+
+  #endTurn(cutShort: boolean): void {
+    if (this.#turn?.inTranscript) this.continuable = cutShort ? this.#turn : undefined;
+    this.#turn = undefined;
+  }
+
+  #addUsage(usage: Usage): void {
+    const total = this.usage;
+    this.usage = {
+      input: total.input + usage.input,
+      output: total.output + usage.output,
+      cacheRead: total.cacheRead + usage.cacheRead,
+      cacheWrite: total.cacheWrite + usage.cacheWrite,
+      cost: total.cost + usage.cost,
+      estimated: total.estimated ?? usage.estimated,
+      requests: total.requests + 1,
+    };
+  }
+}

@@ -1,0 +1,214 @@
+import { isSteering } from '../inbox/inbox.ts';
+import { notOwned } from '../log/writer.ts';
+import type { EngineEvent, SessionEvent } from '../protocol/events.ts';
+import type { CallId, InboxItemId, TurnId, UserMessage } from '../protocol/message.ts';
+import type { InboxItem } from '../protocol/queue.ts';
+import { type Mode, type Thinking, tighterMode } from '../protocol/settings.ts';
+import type { Activity, Answers, ApprovalCard, Question, Verdict } from '../protocol/turn.ts';
+import { Cards } from './cards.ts';
+import { type HandOff, type Turn, TurnFailure } from './engine.ts';
+import { currentOptions, type LoopParts } from './parts.ts';
+import type { Spending } from './spending.ts';
+
+/** A crash loses at most this much of a streaming reply. */
+const saveReplyAfterMs = 500;
+
+export interface TurnSetup {
+  id: TurnId;
+  model: string;
+  rowMode: Mode | undefined;
+  continues: boolean;
+  spending: Spending;
+}
+
+/** One turn, as its engine and the loop see it. */
+export class RunningTurn implements Turn {
+  readonly id: TurnId;
+  readonly model: string;
+  readonly continues: boolean;
+  readonly since = Date.now();
+  readonly cards = new Cards(() => this.#statusChanged());
+  /** Steering that an outside agent has been sent and has not confirmed. */
+  readonly handedOff = new Set<InboxItemId>();
+  opening: readonly UserMessage[] = [];
+  activity: Activity = { kind: 'starting' };
+
+  readonly #parts: LoopParts;
+  readonly #setup: TurnSetup;
+  readonly #abort = new AbortController();
+  readonly #listeners = new Set<() => void>();
+  readonly #deliverNowHandlers = new Set<() => void>();
+  #reply: { unsaved: string; timer?: NodeJS.Timeout } | undefined;
+  #ended = false;
+
+  constructor(parts: LoopParts, setup: TurnSetup) {
+    this.#parts = parts;
+    this.#setup = setup;
+    this.id = setup.id;
+    this.model = setup.model;
+    this.continues = setup.continues;
+  }
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  get thinking(): Thinking {
+    return currentOptions(this.#parts).thinking;
+  }
+
+  get mode(): Mode {
+    return tighterMode(currentOptions(this.#parts).mode, this.#setup.rowMode ?? 'full');
+  }
+
+  get steeringPending(): boolean {
+    return this.#steering().length > 0;
+  }
+
+  get canDeliverNow(): boolean {
+    return this.#deliverNowHandlers.size > 0;
+  }
+
+  takeSteering(): UserMessage[] {
+    const items = this.#steering();
+    this.#deliver(items);
+    return items.map((item) => item.message);
+  }
+
+  handOffSteering(): HandOff | undefined {
+    const items = this.#steering();
+    if (items.length === 0) return undefined;
+    for (const { id } of items) this.handedOff.add(id);
+    this.#parts.journal.publisher.publish({ kind: 'queue' });
+    const release = () => items.filter(({ id }) => this.handedOff.delete(id));
+    return {
+      messages: items.map((item) => item.message),
+      confirm: () => this.#deliver(release()),
+      cancel: () => {
+        release();
+        this.#parts.journal.publisher.publish({ kind: 'queue' });
+      },
+    };
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  onDeliverNow(handler: () => void): () => void {
+    this.#deliverNowHandlers.add(handler);
+    this.#statusChanged();
+    return () => {
+      if (this.#deliverNowHandlers.delete(handler)) this.#statusChanged();
+    };
+  }
+
+  beforeRequest(): void {
+    this.signal.throwIfAborted();
+    if (!this.#parts.journal.isOwner) throw notOwned();
+    const failure = this.#setup.spending.failure();
+    if (failure) throw new TurnFailure(failure);
+  }
+
+  record(...events: EngineEvent[]): void {
+    if (this.#ended) return;
+    const { journal } = this.#parts;
+    journal.publisher.batch(() => {
+      journal.commit(events);
+      if (events.some(({ type }) => type === 'assistant/message' || type === 'assistant/discard')) {
+        clearTimeout(this.#reply?.timer);
+        this.#reply = undefined;
+      }
+    });
+  }
+
+  stream(field: 'text' | 'reasoning', text: string): void {
+    if (this.#ended) return;
+    if (!this.#reply) {
+      this.#reply = { unsaved: '' };
+      // Logged at once, so that the reply has the same place in the transcript whenever it is read.
+      this.#parts.journal.force([{ type: 'assistant/partial', text: '' }]);
+    }
+    if (field === 'text') {
+      this.#reply.unsaved += text;
+      this.#reply.timer ??= setTimeout(() => this.#saveReply(), saveReplyAfterMs);
+    }
+    this.#parts.live.stream(field, text);
+  }
+
+  streamOutput(callId: CallId, text: string): void {
+    if (!this.#ended) this.#parts.live.streamOutput(callId, text);
+  }
+
+  setActivity(activity: Activity): void {
+    this.activity = activity;
+    this.#statusChanged();
+  }
+
+  ask(questions: Question[], withdraw?: AbortSignal): Promise<Answers | undefined> {
+    return this.cards.show({ kind: 'question', questions }, this.#orAborted(withdraw));
+  }
+
+  approve(card: Omit<ApprovalCard, 'kind'>, withdraw?: AbortSignal): Promise<Verdict | undefined> {
+    return this.cards.show({ ...card, kind: 'approval' }, this.#orAborted(withdraw));
+  }
+
+  // The rest is for the loop.
+
+  /** Tells the engine that the steering or the mode may have changed. */
+  notify(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
+  deliverNow(): void {
+    if (this.steeringPending) for (const handler of this.#deliverNowHandlers) handler();
+  }
+
+  abort(): void {
+    this.#abort.abort();
+  }
+
+  end(): void {
+    this.#saveReply();
+    this.#ended = true;
+    this.abort();
+  }
+
+  /** Once the turn is aborted, what is pending is no longer its to take. */
+  #steering(): InboxItem[] {
+    if (this.signal.aborted) return [];
+    return this.#parts.journal.state.inbox.items.filter(
+      (item) => isSteering(item) && !this.handedOff.has(item.id),
+    );
+  }
+
+  #deliver(items: InboxItem[]): void {
+    if (!this.#ended)
+      this.#parts.journal.commit(items.flatMap((item) => delivered(item, 'steering/message')));
+  }
+
+  #saveReply(): void {
+    if (!this.#reply) return;
+    const { unsaved, timer } = this.#reply;
+    clearTimeout(timer);
+    this.#reply = { unsaved: '' };
+    if (unsaved) this.#parts.journal.force([{ type: 'assistant/partial', text: unsaved }]);
+  }
+
+  #orAborted(signal: AbortSignal | undefined): AbortSignal {
+    return signal ? AbortSignal.any([signal, this.signal]) : this.signal;
+  }
+
+  #statusChanged(): void {
+    if (!this.#ended) this.#parts.journal.publisher.publish({ kind: 'status' });
+  }
+}
+
+/** An item leaves the inbox and enters the transcript in one append, so a crash can't fall between the two. */
+export function delivered(item: InboxItem, type: 'user/message' | 'steering/message'): SessionEvent[] {
+  return [
+    { type: 'inbox/dequeue', itemId: item.id },
+    { type, message: item.message },
+  ];
+}

@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import { Refusal } from '../protocol/errors.ts';
+import type { DiscardReason, InboxEvent } from '../protocol/events.ts';
+import { type InboxItemId, limits, type UserMessage } from '../protocol/message.ts';
+import type { InboxItem, Placement } from '../protocol/queue.ts';
+
+export function newItem(message: UserMessage, placement: Placement): InboxItem {
+  return { id: randomUUID(), message, placement };
+}
+
+export function enqueued(item: InboxItem, before?: InboxItemId): InboxEvent {
+  return { type: 'inbox/enqueue', item, before };
+}
+
+/** The same row, accepted anew: an item has only one enqueue. */
+export function enqueuedAgain(row: InboxItem, before?: InboxItemId): InboxEvent {
+  return enqueued({ ...row, id: randomUUID() }, before);
+}
+
+export function discarded(item: InboxItem, reason: DiscardReason): InboxEvent {
+  return { type: 'inbox/discard', itemId: item.id, reason };
+}
+
+export function returnedToComposer(item: InboxItem): InboxEvent[] {
+  return [discarded(item, 'taken-back'), { type: 'composer/return', message: item.message }];
+}
+
+export function isBeingEdited(row: InboxItem): boolean {
+  return row.editDraft !== undefined;
+}
+
+export function findRow(rows: readonly InboxItem[], id: InboxItemId): InboxItem {
+  const row = rows.find((other) => other.id === id);
+  if (!row) throw rowHasGone();
+  return row;
+}
+
+export function rowHasGone(): Refusal {
+  return new Refusal('queue-item-not-found', t('That message has already left the queue.'));
+}
+
+export function requireNotEdited(row: InboxItem): InboxItem {
+  if (isBeingEdited(row)) throw new Refusal('queue-item-editing', t('Save or cancel the edit first.'));
+  return row;
+}
+
+export function requireRoom(count: number): void {
+  if (count <= limits.rows) return;
+  throw new Refusal('queue-full', t('The queue is full. Remove a row or let some run.'));
+}
+
+export function requireTextFits(text: string): void {
+  if (Buffer.byteLength(text) <= limits.textBytes) return;
+  throw new Refusal('message-too-large', t('A message can have at most 1 MB of text.'));
+}
+
+export function requireAttachmentsFit(attachments: readonly { size: number }[]): void {
+  if (attachments.reduce((sum, { size }) => sum + size, 0) <= limits.attachmentBytes) return;
+  throw new Refusal('message-too-large', t('A message can have at most 20 MB of attachments.'));
+}
+
+export function requireSendable(message: UserMessage): UserMessage {
+  requireTextFits(message.text);
+  requireAttachmentsFit(message.attachments);
+  if (message.attachments.length === 0 && !/\S/.test(message.text)) {
+    throw new Refusal('invalid-request', t('The message is empty.'));
+  }
+  return message;
+}

@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { t } from '@vscode/l10n';
+import { Refusal } from '../protocol/errors.ts';
+import type { LogRecord } from '../protocol/events.ts';
+import { encodeLine, formatVersion, type Line } from './lines.ts';
+import { segmentPath, segmentSize } from './segments.ts';
+import { storageFailure } from './storage-failure.ts';
+
+export function notOwned(): Refusal {
+  return new Refusal('session-not-owned', t('Another window has this session. Take it over to work here.'));
+}
+
+/**
+ * Appends to one segment of a session's log. Whoever created the last segment owns the session: the file
+ * system lets only one process create a file, so there is no lock to check and then lose.
+ */
+export class LogWriter {
+  readonly segment: number;
+  readonly #folder: string;
+  readonly #path: string;
+  readonly #nextPath: string;
+  #file: number | undefined;
+  #size = 0;
+  #released = false;
+
+  /** Touches nothing until `claim` or `append`. */
+  constructor(folder: string, segment: number) {
+    this.segment = segment;
+    this.#folder = folder;
+    this.#path = segmentPath(folder, segment);
+    this.#nextPath = segmentPath(folder, segment + 1);
+  }
+
+  get isOwner(): boolean {
+    if (this.#released) return false;
+    if (this.#file === undefined) return !fs.existsSync(this.#path);
+    return fs.existsSync(this.#path) && !fs.existsSync(this.#nextPath);
+  }
+
+  claim(): void {
+    this.append([], true);
+  }
+
+  /** Writes all of the records or none. `flush` also makes them, and all before them, survive a power cut. */
+  append(records: LogRecord[], flush: boolean): void {
+    if (!this.isOwner) throw notOwned();
+    try {
+      this.#file ??= this.#create();
+      this.#write(this.#file, this.#size === 0 ? [this.#header(), ...records] : records, flush);
+    } catch (error) {
+      throw this.isOwner ? storageFailure(error) : notOwned();
+    }
+    // A new owner creates its segment and then measures ours, so if it has not come yet it will see this write.
+    if (!this.isOwner) throw notOwned();
+  }
+
+  release(): void {
+    const file = this.#file;
+    const wasOwner = this.isOwner;
+    this.#released = true;
+    this.#file = undefined;
+    if (file === undefined) return;
+    try {
+      if (wasOwner) this.#write(file, [{ released: true }], false);
+    } catch {
+      // Unmarked, the session is free again when this process ends.
+    } finally {
+      fs.closeSync(file);
+    }
+  }
+
+  #create(): number {
+    fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    const file = fs.openSync(this.#path, 'wx', 0o600);
+    // A new file survives a power cut only with its folder's entry. Windows has no way to flush a folder.
+    if (process.platform !== 'win32') [this.#folder, dirname(this.#folder)].forEach(flushFolder);
+    return file;
+  }
+
+  #header(): Line {
+    const previousEnd = segmentSize(this.#folder, this.segment - 1);
+    return { format: formatVersion, at: Date.now(), pid: process.pid, previousEnd };
+  }
+
+  #write(file: number, lines: Line[], flush: boolean): void {
+    const bytes = Buffer.from(lines.map(encodeLine).join(''));
+    try {
+      for (let done = 0; done < bytes.length;) {
+        done += fs.writeSync(file, bytes, done, bytes.length - done, this.#size + done);
+      }
+      if (flush) fs.fdatasyncSync(file);
+    } catch (error) {
+      // The caller is told that nothing was written, so nothing of it may be read later.
+      fs.ftruncateSync(file, this.#size);
+      throw error;
+    }
+    this.#size += bytes.length;
+  }
+}
+
+function flushFolder(path: string): void {
+  const folder = fs.openSync(path, 'r');
+  try {
+    fs.fsyncSync(folder);
+  } catch {
+    // Some network file systems refuse this. The log is as safe there as they allow.
+  } finally {
+    fs.closeSync(folder);
+  }
+}

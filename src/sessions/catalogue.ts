@@ -1,0 +1,88 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { SessionState } from '../agent/state.ts';
+import { isAlive, type Owner, readLog } from '../log/read.ts';
+import { logStamp } from '../log/segments.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { SessionId } from '../protocol/message.ts';
+import type { SessionSummary } from '../protocol/session.ts';
+
+interface Listing {
+  /** The state of the log that this was read from. */
+  stamp: string;
+  title: string;
+  updatedAt: number;
+  rows: number;
+  owner?: Owner;
+  tooNew?: boolean;
+}
+
+export function isSessionId(name: string): boolean {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(name);
+}
+
+/** Lists the stored sessions but those in `except`. `index.json` only saves reading logs that have not changed. */
+export async function listStored(
+  root: string,
+  except: { has(id: SessionId): boolean },
+  onError: (error: unknown) => void,
+): Promise<SessionSummary[]> {
+  if (!existsSync(root)) return [];
+  const known = readIndex(root);
+  const listings = new Map<SessionId, Listing>();
+  for (const id of readdirSync(root).filter((name) => isSessionId(name) && !except.has(name))) {
+    try {
+      const stamp = logStamp(join(root, id));
+      if (stamp === undefined) continue;
+      const listing = known[id];
+      const current = listing?.stamp === stamp && !listing.tooNew;
+      listings.set(id, current ? listing : readListing(join(root, id), stamp));
+      // Reading every log anew must not hold up a running turn.
+      if (!current) await setImmediate();
+    } catch (error) {
+      onError(error);
+    }
+  }
+  const changed =
+    listings.size !== Object.keys(known).length || [...listings].some(([id, it]) => it !== known[id]);
+  if (changed) writeIndex(root, listings);
+  return [...listings].map(([sessionId, listing]) => {
+    const { title, updatedAt, rows } = listing;
+    return { sessionId, title, updatedAt, rows, state: stateOf(listing) };
+  });
+}
+
+function stateOf({ tooNew, owner, rows }: Listing): SessionSummary['state'] {
+  if (tooNew) return 'too-new';
+  if (isAlive(owner)) return 'elsewhere';
+  return rows > 0 ? 'held' : 'idle';
+}
+
+function readListing(folder: string, stamp: string): Listing {
+  try {
+    const { records, owner } = readLog(folder);
+    const state = new SessionState();
+    for (const record of records) state.apply(record);
+    return { stamp, owner, title: state.title, updatedAt: state.updatedAt, rows: state.inbox.items.length };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { stamp, title: '', updatedAt: statSync(folder).mtimeMs, rows: 0, tooNew: true };
+  }
+}
+
+function readIndex(root: string): Partial<Record<SessionId, Listing>> {
+  try {
+    return { ...(JSON.parse(readFileSync(join(root, 'index.json'), 'utf8')) as Record<SessionId, Listing>) };
+  } catch {
+    return {};
+  }
+}
+
+function writeIndex(root: string, listings: Map<SessionId, Listing>): void {
+  try {
+    writeFileSync(join(root, 'index.json'), JSON.stringify(Object.fromEntries(listings)), { mode: 0o600 });
+  } catch {
+    // Without it the next listing is only slower.
+  }
+}

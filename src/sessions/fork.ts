@@ -1,0 +1,56 @@
+import { rmSync } from 'node:fs';
+import { t } from '@vscode/l10n';
+import { Blobs } from '../log/blobs.ts';
+import { LogWriter } from '../log/writer.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { LogRecord, SessionEvent } from '../protocol/events.ts';
+import type { MessageId, TurnId } from '../protocol/message.ts';
+import type { Session } from './session.ts';
+
+const notInherited = /^(inbox|auto-run|hold|composer|transfer|agent)\//;
+
+/** Writes, in `folder`, the log of a session that has the history before a message and that message to send. */
+export function writeFork(source: Session, messageId: MessageId, folder: string): void {
+  const records = recordsBefore(source.records(), messageId);
+  const { title: _, ...options } = source.current.journal.state.options;
+  records.push({ at: Date.now(), events: [{ type: 'session/configure', options }] });
+  const writer = new LogWriter(folder, 1);
+  try {
+    source.blobs.shareWith(new Blobs(folder));
+    writer.append(records, true);
+    writer.release();
+  } catch (error) {
+    writer.release();
+    rmSync(folder, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+function recordsBefore(records: LogRecord[], messageId: MessageId): LogRecord[] {
+  const kept: LogRecord[] = [];
+  let turnId: TurnId | undefined;
+  for (const { at, events } of records) {
+    const record: LogRecord = { at, events: [] };
+    for (const event of events) {
+      if (isMessage(event) && event.message.id === messageId) {
+        if (turnId) record.events.push({ type: 'turn/end', turnId, ending: { outcome: 'stopped' } });
+        record.events.push({ type: 'composer/return', message: event.message });
+        return [...kept, record];
+      }
+      if (event.type === 'turn/start') turnId = event.turnId;
+      if (!notInherited.test(event.type)) record.events.push(event);
+    }
+    if (record.events.length > 0) kept.push(record);
+  }
+  throw messageNotFound();
+}
+
+export function isMessage(
+  event: SessionEvent,
+): event is Extract<SessionEvent, { type: 'user/message' | 'steering/message' }> {
+  return event.type === 'user/message' || event.type === 'steering/message';
+}
+
+export function messageNotFound(): Refusal {
+  return new Refusal('queue-item-not-found', t('That message is not in this session.'));
+}

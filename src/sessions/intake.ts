@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import type { AgentLoop } from '../agent/loop.ts';
+import type { SessionState } from '../agent/state.ts';
+import { requireAttachmentsFit, requireSendable, requireTextFits } from '../inbox/items.ts';
+import type { Blobs } from '../log/blobs.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { Attachment, MessageId } from '../protocol/message.ts';
+import type { OperationParams, PromptResult } from '../protocol/operations.ts';
+import type { ResolvedReference, SessionHost } from './host.ts';
+
+type Prompt = OperationParams<'prompt'>;
+
+/** Brings messages to the loop in the order they were sent, however long their references take to read. */
+export class Intake {
+  readonly #loop: AgentLoop;
+  readonly #state: SessionState;
+  readonly #blobs: Blobs;
+  readonly #host: SessionHost;
+  /** Settles when the last message that had to wait has been accepted or refused. */
+  #last: Promise<unknown> | undefined;
+
+  constructor(loop: AgentLoop, state: SessionState, blobs: Blobs, host: SessionHost) {
+    this.#loop = loop;
+    this.#state = state;
+    this.#blobs = blobs;
+    this.#host = host;
+  }
+
+  get isBusy(): boolean {
+    return this.#last !== undefined;
+  }
+
+  submit(prompt: Prompt): PromptResult | Promise<PromptResult> {
+    requireTextFits(prompt.text);
+    const { text, references = [], sender } = prompt;
+    const resolves = references.length > 0 || (sender === undefined && text.startsWith('/'));
+    if (!resolves && !this.#last) return this.#accept(prompt, [], false);
+
+    const stops = this.#loop.stops;
+    // Started now, not in its turn, so that a selection is frozen as it was when the message was sent.
+    const resolving = resolves ? this.#host.resolveReferences(text, references) : [];
+    const accepted = Promise.allSettled([this.#last, resolving]).then(async () =>
+      this.#accept(prompt, await resolving, this.#loop.stops !== stops),
+    );
+    const last = Promise.allSettled([accepted]).then(() => {
+      if (this.#last === last) this.#last = undefined;
+    });
+    this.#last = last;
+    return accepted;
+  }
+
+  async wasAccepted(messageId: MessageId): Promise<boolean> {
+    await this.#last;
+    return this.#state.accepted.has(messageId);
+  }
+
+  #accept(prompt: Prompt, references: ResolvedReference[], stopped: boolean): PromptResult {
+    const { messageId = randomUUID(), text, sender, key, attachments = [] } = prompt;
+    if (this.#state.accepted.has(messageId)) return { messageId };
+    const missing = attachments.find(({ blob }) => !this.#blobs.has(blob));
+    if (missing) {
+      throw new Refusal(
+        'reference-not-found',
+        t('The attachment {0} is no longer stored. Add it again.', missing.name),
+      );
+    }
+    requireAttachmentsFit([
+      ...attachments,
+      ...references.map(({ data }) => ({ size: Buffer.byteLength(data) })),
+    ]);
+    const stored = references.map((reference) => storeAttachment(this.#blobs, reference));
+    const message = requireSendable({
+      id: messageId,
+      text,
+      attachments: [...attachments, ...stored],
+      sender,
+      key,
+    });
+    const item = this.#loop.prompt(message, prompt.intent, { turnId: prompt.turnId, stopped });
+    return { messageId, itemId: item.id, placement: item.placement };
+  }
+}
+
+export function storeAttachment(blobs: Blobs, { name, mimeType, data }: ResolvedReference): Attachment {
+  const size = Buffer.byteLength(data);
+  requireAttachmentsFit([{ size }]);
+  return {
+    kind: mimeType.startsWith('image/') ? 'image' : 'text',
+    name,
+    mimeType,
+    size,
+    blob: blobs.put(data),
+  };
+}

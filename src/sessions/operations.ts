@@ -1,0 +1,114 @@
+import type * as z from 'zod/mini';
+import {
+  type OperationName,
+  type OperationParams,
+  type OperationResult,
+  operationSchemas,
+} from '../protocol/operations.ts';
+import { parseRequest } from '../protocol/parse.ts';
+import type { SessionId } from '../protocol/message.ts';
+import { Refusal } from '../protocol/errors.ts';
+import { t } from '@vscode/l10n';
+import { storeAttachment } from './intake.ts';
+import { findMessage, recentPrompts } from './messages.ts';
+import type { Sessions } from './sessions.ts';
+import { transferRows } from './transfer.ts';
+import { undoChanges } from './undo.ts';
+
+/** The one way in for the panel, the palette and the API. Each call is validated, and rejects with a Refusal. */
+export interface Operations {
+  call<N extends OperationName>(name: N, params: OperationParams<N>): Promise<OperationResult<N>>;
+  /** For parameters that come from outside, with no type. */
+  callUnchecked(name: OperationName, params: unknown): Promise<unknown>;
+}
+
+type Handlers = {
+  [N in OperationName]: (params: OperationParams<N>) => OperationResult<N> | Promise<OperationResult<N>>;
+};
+
+export function createOperations(sessions: Sessions): Operations {
+  const handlers = createHandlers(sessions);
+  // An operation takes effect before this returns its promise, so requests act in the order they were made.
+  const call = async <N extends OperationName>(name: N, params: unknown): Promise<OperationResult<N>> => {
+    const schema = operationSchemas[name] as z.ZodMiniType as z.ZodMiniType<OperationParams<N>>;
+    return handlers[name](parseRequest(schema, params));
+  };
+  return { call, callUnchecked: call };
+}
+
+function createHandlers(sessions: Sessions): Handlers {
+  const { host } = sessions;
+  const open = ({ sessionId }: { sessionId: SessionId }) => sessions.open(sessionId);
+  const owned = (params: { sessionId: SessionId }) => open(params).owned();
+  const cards = (params: { sessionId: SessionId }) => {
+    const { turn } = owned(params).loop;
+    if (!turn) throw new Refusal('turn-changed', t('That is no longer waiting for an answer.'));
+    return turn.cards;
+  };
+
+  return {
+    createSession: () => ({ sessionId: sessions.create().id }),
+    listSessions: () => sessions.list(),
+    deleteSession: (params) => sessions.delete(open(params)),
+    exportSession: async (params) => ({
+      markdown: (await import('./export.ts')).exportMarkdown(open(params)),
+    }),
+    takeOver: (params) => open(params).takeOver(),
+    fork: (params) => ({ sessionId: sessions.fork(open(params), params.messageId).id }),
+    configureSession({ sessionId, ...fields }) {
+      const options = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+      owned({ sessionId }).loop.commit([{ type: 'session/configure', options }]);
+    },
+    async setAgentMode(params) {
+      const tenure = owned(params);
+      const engine = await tenure.engines.for(tenure.status().model ?? '');
+      await engine.setAgentMode?.(params.modeId);
+    },
+
+    prompt: (params) => owned(params).intake.submit(params),
+    wasAccepted: (params) => open(params).current.intake.wasAccepted(params.messageId),
+    addImage({ sessionId, name, mimeType, base64 }) {
+      owned({ sessionId });
+      return storeAttachment(open({ sessionId }).blobs, {
+        name,
+        mimeType,
+        data: Buffer.from(base64, 'base64'),
+      });
+    },
+    claimReturned(params) {
+      owned(params).loop.commit([{ type: 'composer/claim', messageId: params.messageId }]);
+    },
+
+    getQueue: (params) => open(params).queue(),
+    updateQueue: (params) => owned(params).loop.updateInbox(params.itemId, params.action),
+    clearQueue: (params) => owned(params).queue.clear(),
+    undoClear: (params) => owned(params).queue.undoClear(),
+    steerAll: (params) => owned(params).loop.steerAll(),
+    takeBack: (params) => owned(params).loop.takeBack(),
+    deliverNow: (params) => owned(params).loop.turn?.deliverNow(),
+    sendNow: (params) =>
+      owned(params).loop.sendNow('itemId' in params ? params.itemId : undefined, params.turnId),
+    setAutoRun({ sessionId, enabled }) {
+      const dispatched = owned({ sessionId }).loop.commit([{ type: 'auto-run/set', enabled }]);
+      return { sessionId, autoRun: enabled, dispatched };
+    },
+    resume(params) {
+      const { loop, queue } = owned(params);
+      if (params.atReset) queue.resumeAtReset((error) => host.logError(error));
+      else loop.resume();
+    },
+    drain: (params) => ({ dispatched: owned(params).loop.drain() }),
+    transferQueue: (params) => transferRows(open(params), sessions.open(params.toSessionId)),
+    stop: (params) => owned(params).loop.stop(),
+    continueTurn: (params) => owned(params).loop.continueTurn(params.turnId),
+    answerQuestion: (params) => cards(params).answer(params.cardId, 'question', params.answers),
+    answerApproval: ({ sessionId, cardId, ...verdict }) =>
+      cards({ sessionId }).answer(cardId, 'approval', verdict),
+
+    getMessage: (params) => findMessage(open(params), params.messageId),
+    getTranscript: (params) => open(params).page(params.before),
+    getBlob: (params) => open(params).blobs.get(params.blob).toString(params.encoding),
+    recentPrompts: (params) => recentPrompts(open(params)),
+    undoChanges: (params) => undoChanges(open(params), host, params.turnId, params.path),
+  };
+}

@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import { renameSync, existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { t } from '@vscode/l10n';
+import type { Change } from '../agent/change.ts';
+import { logStamp } from '../log/segments.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { MessageId, SessionId } from '../protocol/message.ts';
+import type { SessionSummary } from '../protocol/session.ts';
+import { isSessionId, listStored } from './catalogue.ts';
+import { agentOf } from './engines.ts';
+import { writeFork } from './fork.ts';
+import type { PromptHook } from './hooks.ts';
+import type { SessionHost } from './host.ts';
+import { Session } from './session.ts';
+
+/** How soon a window notices what another has done, when it has no write of its own to notice it by. */
+const refreshEveryMs = 500;
+/** Sessions at rest that stay loaded, with their background jobs, besides the shown one. */
+const keptAtRest = 8;
+
+type Listener = (session: Session, change: Change) => void;
+
+/** The sessions of one workspace, as this window has them. */
+export class Sessions {
+  readonly host: SessionHost;
+  /** The most recently used last. */
+  readonly #loaded = new Map<SessionId, Session>();
+  /** Created here. Until its first event a session has no log to be found by. */
+  readonly #created = new Set<SessionId>();
+  readonly #listeners = new Set<Listener>();
+  readonly #hooks = new Set<PromptHook>();
+  readonly #closing = new Set<Promise<void>>();
+  readonly #timer = setInterval(() => this.#refresh(), refreshEveryMs).unref();
+  #shown: SessionId | undefined;
+
+  constructor(host: SessionHost) {
+    this.host = host;
+  }
+
+  has(id: SessionId): boolean {
+    return this.#loaded.has(id) || this.#created.has(id) || logStamp(this.#folderOf(id) ?? '') !== undefined;
+  }
+
+  /** Loads a session, and owns it unless another live window does. */
+  open(id: SessionId): Session {
+    const folder = this.#folderOf(id);
+    if (!folder || !this.has(id)) throw new Refusal('session-not-found', t('That session does not exist.'));
+    const session = this.#loaded.get(id) ?? this.#load(id, folder);
+    this.#loaded.delete(id);
+    this.#loaded.set(id, session);
+    return session;
+  }
+
+  create(id: SessionId = randomUUID()): Session {
+    this.#created.add(id);
+    return this.open(id);
+  }
+
+  fork(source: Session, messageId: MessageId): Session {
+    const id = randomUUID();
+    writeFork(source, messageId, join(this.host.root, id));
+    return this.open(id);
+  }
+
+  async delete(session: Session): Promise<void> {
+    session.owned();
+    const closed = session.close();
+    this.#loaded.delete(session.id);
+    this.#created.delete(session.id);
+    // Renamed first, so that a crash can't leave half of a session to be listed.
+    const doomed = `${session.folder}.deleted`;
+    if (existsSync(session.folder)) renameSync(session.folder, doomed);
+    this.host.switches.set(session.id, undefined);
+    this.#publish(session, { kind: 'deleted' });
+    await closed;
+    await rm(doomed, { recursive: true, force: true });
+  }
+
+  loaded(): Iterable<Session> {
+    return this.#loaded.values();
+  }
+
+  /** Newest first. One with nothing in it is listed only while it is shown. */
+  async list(): Promise<SessionSummary[]> {
+    const loaded = new Map(this.#loaded);
+    const stored = await listStored(this.host.root, loaded, (error) => this.host.logError(error));
+    return [...[...loaded.values()].map((session) => session.summary()), ...stored]
+      .filter(({ sessionId, updatedAt }) => updatedAt > 0 || sessionId === this.#shown)
+      .map((summary) => ({ ...summary, updatedAt: summary.updatedAt || Date.now() }))
+      .sort((a, b) => b.updatedAt - a.updatedAt);
+  }
+
+  /** Names the session in the panel, which stays loaded. */
+  show(id: SessionId | undefined): void {
+    this.#shown = id;
+  }
+
+  /** Loads Tiller's own engine and the model ahead of the first prompt. Nothing is contacted or started. */
+  warm(id: SessionId): void {
+    const { current } = this.open(id);
+    const { model } = current.status();
+    if (!model || current.readOnly || agentOf(model) !== undefined) return;
+    // A failure is reported when a prompt meets it.
+    current.engines.for(model).catch(() => {});
+  }
+
+  onChange(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  onPromptSubmit(hook: PromptHook): () => void {
+    this.#hooks.add(hook);
+    return () => this.#hooks.delete(hook);
+  }
+
+  async dispose(): Promise<void> {
+    clearInterval(this.#timer);
+    for (const session of this.#loaded.values()) this.#release(session);
+    await Promise.all(this.#closing);
+  }
+
+  #folderOf(id: SessionId): string | undefined {
+    return isSessionId(id) ? join(this.host.root, id) : undefined;
+  }
+
+  #load(id: SessionId, folder: string): Session {
+    let session: Session | undefined;
+    session = new Session(folder, {
+      id,
+      host: this.host,
+      hooks: this.#hooks,
+      onChange: (change) => session && this.#publish(session, change),
+    });
+    return session;
+  }
+
+  #publish(session: Session, change: Change): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(session, change);
+      } catch (error) {
+        this.host.logError(error);
+      }
+    }
+  }
+
+  #refresh(): void {
+    const hidden = [...this.#loaded.values()].filter(
+      (session) => session.id !== this.#shown && session.isAtRest,
+    );
+    const kept = hidden.filter((session) => !session.current.readOnly).slice(-keptAtRest);
+    for (const session of hidden) if (!kept.includes(session)) this.#release(session);
+    for (const session of this.#loaded.values()) {
+      try {
+        session.refresh();
+      } catch (error) {
+        this.host.logError(error);
+        this.#release(session);
+      }
+    }
+  }
+
+  #release(session: Session): void {
+    this.#loaded.delete(session.id);
+    const closing = session.close().finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+}

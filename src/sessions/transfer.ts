@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { t } from '@vscode/l10n';
+import type { Journal } from '../agent/journal.ts';
+import { enqueuedAgain, requireRoom } from '../inbox/items.ts';
+import type { Blobs } from '../log/blobs.ts';
+import { readLog } from '../log/read.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { SessionEvent, Transfer } from '../protocol/events.ts';
+import type { SessionId } from '../protocol/message.ts';
+import type { Tenure } from './tenure.ts';
+
+interface Party {
+  id: SessionId;
+  blobs: Blobs;
+  owned(): Tenure;
+}
+
+/**
+ * Moves the rows of one session to the end of another's, in three appends: the source says what it is about
+ * to move, the destination takes the rows, the source drops them. The second append decides, and a source
+ * that crashed around it looks there before it runs anything.
+ */
+export function transferRows(from: Party, to: Party): void {
+  if (from.id === to.id)
+    throw new Refusal('invalid-request', t('Choose another session to move the queue to.'));
+  const source = from.owned();
+  const destination = to.owned();
+  const { rows } = source.loop;
+  if (rows.length === 0) return;
+  requireRoom(destination.loop.rows.length + rows.length);
+  from.blobs.shareWith(
+    to.blobs,
+    rows.flatMap((row) => row.message.attachments.map(({ blob }) => blob)),
+  );
+
+  const transfer: Transfer = { id: randomUUID(), to: to.id, itemIds: rows.map((row) => row.id) };
+  const ours = source.journal.state.inbox;
+  const theirs = destination.journal.state.inbox;
+  // No listener of either session hears anything until the rows are in just one of them.
+  source.journal.publisher.batch(() =>
+    destination.journal.publisher.batch(() => {
+      source.journal.commit([{ type: 'transfer/start', transfer }]);
+      let received = false;
+      try {
+        destination.loop.commit([
+          { type: 'transfer/receive', transferId: transfer.id },
+          ...rows.map((row) => enqueuedAgain(row)),
+          { type: 'auto-run/set', enabled: ours.autoRun && theirs.autoRun },
+          { type: 'hold/set', hold: theirs.hold ?? ours.hold },
+        ]);
+        received = true;
+      } finally {
+        source.journal.force(ending(transfer, received));
+      }
+    }),
+  );
+}
+
+/** Ends a transfer that a crash cut short. `root` is the folder of all sessions. */
+export function recoverTransfer(journal: Journal, root: string): void {
+  const { transfer } = journal.state;
+  if (!transfer) return;
+  const received = readLog(join(root, transfer.to)).records.some(({ events }) =>
+    events.some((event) => event.type === 'transfer/receive' && event.transferId === transfer.id),
+  );
+  journal.force(ending(transfer, received));
+}
+
+function ending(transfer: Transfer, received: boolean): SessionEvent[] {
+  if (!received) return [{ type: 'transfer/end' }];
+  return [
+    ...transfer.itemIds.map((itemId) => ({ type: 'inbox/discard', itemId, reason: 'transferred' }) as const),
+    { type: 'auto-run/set', enabled: true },
+    { type: 'transfer/end' },
+  ];
+}
