@@ -17,7 +17,7 @@ export function estimateUsage({ system, tools, messages }: ModelRequest, reply: 
   return { input, output: contentTokens(reply), cacheRead: 0, cacheWrite: 0, cost: 0, estimated: true };
 }
 
-function contentTokens(parts: (InputPart | AssistantPart)[]): number {
+export function contentTokens(parts: readonly (InputPart | AssistantPart)[]): number {
   return parts.reduce((sum, part) => {
     if (part.type === 'image') return sum + imageTokens;
     return sum + textTokens(part.type === 'call' ? part.name + JSON.stringify(part.args) : part.text);
@@ -25,6 +25,6 @@ function contentTokens(parts: (InputPart | AssistantPart)[]): number {
 }
 
 /** Counting bytes keeps the estimate fair for scripts that take a token or so a character. */
-function textTokens(text: string): number {
+export function textTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / bytesPerToken);
 }

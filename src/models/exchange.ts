@@ -4,6 +4,8 @@ import { connectionTrouble, isOk, refusalTrouble, send, type Trouble } from './h
 /** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
 export class Exchange {
   trouble: Trouble | undefined;
+  /** The `messages` of the body, where they were encoded apart from the rest. */
+  messages: Buffer[] | undefined;
   readonly #headers: Record<string, string>;
   readonly #signal: AbortSignal;
 
@@ -17,7 +19,7 @@ export class Exchange {
     const beta = new Headers(init?.headers).get('anthropic-beta');
     const headers = { ...this.#headers, ...(beta && { 'anthropic-beta': beta }) };
     try {
-      const body = [Buffer.from(init?.body as string)];
+      const body = this.#body(init?.body as string);
       const response = await send((url as string | URL).toString(), { headers, body, signal: this.#signal });
       if (isOk(response) && !/html|application\/json/.test(response.headers['content-type'] ?? ''))
         return new Response(this.#stream(response));
@@ -27,6 +29,11 @@ export class Exchange {
     }
     throw new Error('The request failed');
   };
+
+  #body(json: string): Buffer[] {
+    if (!this.messages) return [Buffer.from(json)];
+    return [Buffer.from(`${json.slice(0, -1)},"messages":`), ...this.messages, Buffer.from('}')];
+  }
 
   #stream(response: IncomingMessage): ReadableStream<Uint8Array> {
     let cancelled = false;

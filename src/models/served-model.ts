@@ -1,7 +1,9 @@
-import type { AssistantMessage, SimpleStreamOptions } from '@earendil-works/pi-ai';
+import type { AssistantMessage, Message, SimpleStreamOptions } from '@earendil-works/pi-ai';
+import { clampMaxTokensToContext } from '@earendil-works/pi-ai/api/simple-options';
 import { clampThinkingLevel } from '@earendil-works/pi-ai/models';
 import type { Thinking } from '../protocol/settings.ts';
 import type { Usage } from '../protocol/turn.ts';
+import { ChatHistory } from './chat-history.ts';
 import { ContextBuilder } from './context.ts';
 import { explain, isWrongPath } from './errors.ts';
 import { estimateUsage } from './estimate.ts';
@@ -41,6 +43,8 @@ export class ServedModel implements Model {
   readonly contextWindow: number;
   readonly #parts: ServedModelParts;
   readonly #context: ContextBuilder;
+  /** By each conversation's first message, so that it goes when the conversation does. */
+  readonly #histories = new WeakMap<Message, { history: ChatHistory; manner: Manner }>();
   #manner: Manner;
   #reached = false;
 
@@ -86,22 +90,36 @@ export class ServedModel implements Model {
       spec.compat && 'supportsMidConvoEffort' in spec.compat && spec.compat.supportsMidConvoEffort;
     const effort = namesEffort && reasoning ? (spec.thinkingLevelMap?.[reasoning] ?? reasoning) : undefined;
     const exchange = new Exchange({ ...spec.headers, ...accessHeaders(spec.api, key) }, signal);
-    const events = streamReply(spec, this.#context.build(request, manner.alternate, effort), {
+    const context = this.#context.build(request, manner.alternate, effort);
+    const first = context.messages[1];
+    const history = first && ChatHistory.suits(spec, context) ? this.#history(first, manner) : undefined;
+    const events = streamReply(spec, history?.unsent(context) ?? context, {
       // The exchange adds the real key. Given none, the SDKs would look for one in the environment.
       apiKey: 'sk-unused',
       fetch: exchange.fetch,
       signal,
       reasoning,
+      maxTokens: history && clampMaxTokensToContext(spec, context, spec.maxTokens),
       cacheRetention: 'short',
       maxRetries: 0,
       // The longest that a timer holds. A local model can take many minutes over a prompt.
       timeoutMs: 2 ** 31 - 1,
-      onPayload: (payload) => {
-        if (!spec.maxTokens) dropOutputLimit(payload as Payload);
+      onPayload: (made) => {
+        const payload = made as Payload;
+        if (!spec.maxTokens) dropOutputLimit(payload);
+        if (!history) return;
+        exchange.messages = history.encode(context, payload.messages ?? []);
+        delete payload.messages;
       },
     });
     const { message, content } = await readReply(events, onDelta);
     return { message, content, trouble: exchange.trouble ?? { text: message.errorMessage ?? '' } };
+  }
+
+  #history(first: Message, manner: Manner): ChatHistory {
+    let kept = this.#histories.get(first);
+    if (kept?.manner !== manner) this.#histories.set(first, (kept = { history: new ChatHistory(), manner }));
+    return kept.history;
   }
 
   /** Another way to put the same request, where the refusal shows one. Each is tried at most once. */
@@ -136,7 +154,7 @@ function thinkingLevel(spec: ModelSpec, thinking: Thinking): SimpleStreamOptions
   return level === 'off' ? undefined : level;
 }
 
-type Payload = Record<string, unknown> & { config?: Record<string, unknown> };
+type Payload = Record<string, unknown> & { messages?: unknown[]; config?: Record<string, unknown> };
 
 /** The library always names a limit. Where Tiller knows none, the server's own is better than a guess. */
 function dropOutputLimit(payload: Payload): void {
