@@ -19,3 +19,8 @@ export function indexAfterKey(key: string, index: number, length: number): numbe
   const target = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: length - 1 }[key];
   return target === undefined ? undefined : Math.max(0, Math.min(length - 1, target));
 }
+
+/** How the modifiers are written on this platform. */
+export const keyNames = /Mac|iPhone|iPad/.test(navigator.userAgent)
+  ? { accelerator: '⌘', alt: '⌥', shift: '⇧' }
+  : { accelerator: 'Ctrl+', alt: 'Alt+', shift: 'Shift+' };

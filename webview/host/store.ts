@@ -13,6 +13,8 @@ export const status = signal<SessionStatus>();
 export const queue = signal<QueueSnapshot>();
 export const environment = signal<Environment>();
 
+/** Whether the shown session's transcript has begun. */
+export const hasEntries = signal(false);
 export const readOnly = computed(() => status.value?.readOnly ?? false);
 
 export type TranscriptMessage =
@@ -33,6 +35,7 @@ export function subscribe(listener: (message: TranscriptMessage) => void): void 
 }
 
 function publish(message: TranscriptMessage): void {
+  hasEntries.value = message.type === 'deltas' || message.view.entries.length > 0;
   if (subscriber) subscriber(message);
   else if (message.type === 'view') backlog = [message];
   else backlog.push(message);

@@ -1,0 +1,57 @@
+import { t } from '@vscode/l10n';
+import type { SessionUpdate } from '../../src/protocol/panel.ts';
+import { rowsOf } from '../../src/protocol/queue.ts';
+import type { SessionView } from '../../src/protocol/session.ts';
+import type { TurnEnding } from '../../src/protocol/turn.ts';
+import { onHostMessage } from '../host/bridge.ts';
+import { formatNumber } from '../host/locale.ts';
+import { announce } from '../host/store.ts';
+import { describeHold } from '../queue/hold.tsx';
+
+type Known = Pick<SessionView, 'queue' | 'status'>;
+
+function describeEnding(ending: TurnEnding): string {
+  if (ending.outcome === 'completed') return t('The turn has finished.');
+  if (ending.outcome === 'failed') return t('The turn failed. {0}', ending.failure.message);
+  return t('The turn was stopped.');
+}
+
+/** What a screen reader should hear of an update: its few events, and none of its streamed text. */
+function announcementsOf(before: Known, update: SessionUpdate): string[] {
+  const said: string[] = [];
+  for (const delta of update.deltas) {
+    if (delta.op !== 'put') continue;
+    const { entry } = delta;
+    if (entry.kind === 'user' && entry.steering) said.push(t('Steering delivered.'));
+    if (entry.kind === 'turn-end' && entry.turn.turnId === before.queue.turnId)
+      said.push(describeEnding(entry.turn.ending));
+  }
+  if (update.queue) {
+    const { items, hold } = update.queue;
+    const count = rowsOf(update.queue).length;
+    const steering = (all: typeof items) => all.filter((item) => item.placement === 'steering').length;
+    if (count > rowsOf(before.queue).length) said.push(t('Queued. {0} in the queue.', formatNumber(count)));
+    if (steering(items) > steering(before.queue.items))
+      said.push(t('Steering is waiting for the next step.'));
+    if (hold && hold.reason !== before.queue.hold?.reason)
+      said.push(t('The queue is held. {0}', describeHold(hold)));
+  }
+  for (const { id, card } of update.status?.cards ?? []) {
+    if (before.status.cards.some((known) => known.id === id)) continue;
+    said.push(
+      card.kind === 'question' ? t('A question needs your answer.') : t('Approval needed. {0}', card.title),
+    );
+  }
+  return said;
+}
+
+export function startAnnouncing(): void {
+  let known: Known | undefined;
+  onHostMessage((message) => {
+    if (message.type === 'view') known = { queue: message.view.queue, status: message.view.status };
+    if (message.type !== 'update' || known?.queue.sessionId !== message.update.sessionId) return;
+    const said = announcementsOf(known, message.update);
+    if (said.length > 0) announce([...new Set(said)].join(' '));
+    known = { queue: message.update.queue ?? known.queue, status: message.update.status ?? known.status };
+  });
+}

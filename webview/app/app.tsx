@@ -1,0 +1,88 @@
+import { computed } from '@preact/signals';
+import { t } from '@vscode/l10n';
+import { useEffect, useLayoutEffect } from 'preact/hooks';
+import { Composer } from '../composer/composer.tsx';
+import { focusComposer } from '../composer/focus.ts';
+import { IconButton } from '../controls/icon-button.tsx';
+import { consume, isComposing } from '../controls/keys.ts';
+import { loadToolkit } from '../controls/toolkit.ts';
+import { announcements, hasEntries, note, noteText, sessionId, status } from '../host/store.ts';
+import { Queue } from '../queue/queue.tsx';
+import { Header } from './header.tsx';
+import { lazy } from './lazy.tsx';
+import { showChat, shownPage } from './page.ts';
+import { Todos } from './todos.tsx';
+import { Welcome } from './welcome.tsx';
+import './app.css';
+
+const Transcript = lazy(async () => (await import('../transcript/transcript.tsx')).Transcript);
+const SessionList = lazy(async () => (await import('../sessions/session-list.tsx')).SessionList);
+const Settings = lazy(async () => (await import('../settings/settings.tsx')).Settings);
+
+const blank = computed(() => !hasEntries.value && !status.value?.running);
+
+function Note() {
+  function dismiss() {
+    note('');
+    focusComposer();
+  }
+  return (
+    <div role="status" class="note-area">
+      {noteText.value && (
+        <div class="note" data-testid="note">
+          <span class="note-text">{noteText.value}</span>
+          <IconButton icon="close" label={t('Dismiss')} onClick={dismiss} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Announcer() {
+  return (
+    <div class="visually-hidden" aria-live="polite" data-testid="announcements">
+      {announcements.value.map(({ id, text }) => (
+        <p key={id}>{text}</p>
+      ))}
+    </div>
+  );
+}
+
+function leavePage(event: KeyboardEvent): void {
+  if (event.key !== 'Escape' || isComposing(event) || shownPage.value === 'chat') return;
+  consume(event);
+  showChat();
+}
+
+function Panel() {
+  const page = shownPage.value;
+  useLayoutEffect(() => void (document.hasFocus() && focusComposer()), []);
+  useEffect(() => void loadToolkit(), []);
+  return (
+    <div class="app" onKeyDown={leavePage}>
+      <Header />
+      <main>
+        <div class="stage">
+          {/* Kept under the other pages, so that it keeps its scroll position. */}
+          <div class={`conversation ${page !== 'chat' || blank.value ? 'covered' : ''}`}>
+            <Transcript />
+          </div>
+          {page === 'chat' && blank.value && <Welcome />}
+          {page === 'sessions' && <SessionList />}
+          {page === 'settings' && <Settings />}
+        </div>
+        <div class="dock">
+          {page === 'chat' && <Todos />}
+          <Note />
+          {page === 'chat' && <Queue key={sessionId.value} />}
+          <Composer />
+        </div>
+        <Announcer />
+      </main>
+    </div>
+  );
+}
+
+export function App() {
+  return sessionId.value === undefined ? <Note /> : <Panel />;
+}

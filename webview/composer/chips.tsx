@@ -1,0 +1,91 @@
+import { t } from '@vscode/l10n';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Attachment } from '../../src/protocol/message.ts';
+import { IconButton } from '../controls/icon-button.tsx';
+import { Icon } from '../controls/icon.tsx';
+import { formatNumber } from '../host/locale.ts';
+import { act, sessionId } from '../host/store.ts';
+import { type Draft, pastesIn, referencesIn, replacePaste, withoutReference } from './draft.ts';
+import { changeDraft, draft } from './drafts.ts';
+import { focusComposer } from './focus.ts';
+import { referenceIcons } from './suggestions.tsx';
+import { uploads } from './uploads.ts';
+
+function change(edit: (draft: Draft) => Draft): void {
+  changeDraft(edit);
+  focusComposer();
+}
+
+interface ChipProps {
+  name: string;
+  icon: ComponentChildren;
+  remove?: (draft: Draft) => Draft;
+  children?: ComponentChildren;
+}
+
+function Chip({ name, icon, remove, children }: ChipProps) {
+  return (
+    <li class="draft-chip" title={name}>
+      {icon}
+      <span class="ellipsis">{name}</span>
+      {children}
+      {remove && <IconButton icon="close" label={t('Remove {0}', name)} onClick={() => change(remove)} />}
+    </li>
+  );
+}
+
+function Thumbnail({ image: { blob, mimeType } }: { image: Attachment }) {
+  const [base64, setBase64] = useState<string>();
+  useEffect(() => {
+    void act('getBlob', { blob, encoding: 'base64' }).then((answer) => setBase64(answer?.result));
+  }, [blob]);
+  return base64 ? <img src={`data:${mimeType};base64,${base64}`} alt="" /> : <Icon name="file-media" />;
+}
+
+/** What will go with the draft's text. */
+export function Chips() {
+  const chips = [
+    ...draft.value.attachments.map((attachment) => (
+      <Chip
+        key={attachment.blob}
+        name={attachment.name}
+        icon={attachment.kind === 'image' ? <Thumbnail image={attachment} /> : <Icon name="file" />}
+        remove={(before) => ({
+          ...before,
+          attachments: before.attachments.filter((other) => other !== attachment),
+        })}
+      />
+    )),
+    ...uploads.value
+      .filter((upload) => upload.sessionId === sessionId.value)
+      .map((upload, index) => <Chip key={index} name={upload.name} icon={<Icon name="loading" spin />} />),
+    ...referencesIn(draft.value).map((choice) => (
+      <Chip
+        key={choice.label}
+        name={choice.label}
+        icon={<Icon name={referenceIcons[choice.reference.kind]} />}
+        remove={(before) => withoutReference(before, choice)}
+      />
+    )),
+    ...pastesIn(draft.value).map((paste) => (
+      <Chip
+        key={paste.marker}
+        name={t('{0} pasted characters', formatNumber(paste.text.length))}
+        icon={<Icon name="clippy" />}
+        remove={(before) => replacePaste(before, paste, '')}
+      >
+        <IconButton
+          icon="unfold"
+          label={t('Edit as text')}
+          onClick={() => change((before) => replacePaste(before, paste, paste.text))}
+        />
+      </Chip>
+    )),
+  ];
+  return chips.length === 0 ? null : (
+    <ul class="draft-chips" aria-label={t('Attachments')}>
+      {chips}
+    </ul>
+  );
+}

@@ -1,0 +1,94 @@
+import { signal } from '@preact/signals';
+import { t } from '@vscode/l10n';
+import type { ReferenceChoice } from '../../src/protocol/panel.ts';
+import { consume } from '../controls/keys.ts';
+import { request } from '../host/bridge.ts';
+import { status } from '../host/store.ts';
+import { withReference } from './draft.ts';
+import { changeDraft } from './drafts.ts';
+import { insertText } from './insert.ts';
+import { type Mention, mentionAt } from './mention.ts';
+
+export interface Suggestion {
+  /** With its sign. */
+  text: string;
+  detail?: string;
+  choice?: ReferenceChoice;
+}
+
+export const suggestions = signal<Suggestion[]>([]);
+export const selectedIndex = signal(0);
+
+let mention: Mention | undefined;
+const shownAtMost = 50;
+
+export function closeCompletion(): void {
+  mention = undefined;
+  if (suggestions.peek().length > 0) suggestions.value = [];
+}
+
+function commandsFor(query: string, promptFiles: { name: string; description: string }[]): Suggestion[] {
+  const commands = [
+    { name: 'compact', description: t('Summarise the conversation to free up context') },
+    { name: 'clear', description: t('Start from a fresh context in this session') },
+    ...promptFiles,
+    ...(status.peek()?.agent?.commands ?? []),
+  ];
+  return commands
+    .filter(({ name }, index) => commands.findIndex((other) => other.name === name) === index)
+    .filter(({ name }) => name.toLowerCase().startsWith(query.toLowerCase()))
+    .map(({ name, description }) => ({ text: `/${name}`, detail: description }));
+}
+
+async function suggest(asked: Mention): Promise<void> {
+  const { query } = asked;
+  const show = (found: Suggestion[]) => {
+    if (mention === asked) suggestions.value = found.slice(0, shownAtMost);
+  };
+  if (asked.sign === '/') {
+    show(commandsFor(query, []));
+    return show(commandsFor(query, await request('listPromptFiles', {})));
+  }
+  const toSuggestion = (choice: ReferenceChoice) => ({
+    text: `@${choice.label}`,
+    detail: choice.detail,
+    choice,
+  });
+  const choices = await request('findReferences', { query });
+  // A name that was typed out in full needs no picking.
+  const typed = choices.find(({ label }) => label === query);
+  if (typed) changeDraft((draft) => withReference(draft, typed));
+  show(choices.map(toSuggestion));
+  if (query.length < 2 || mention !== asked) return;
+  show([...choices, ...(await request('findSymbols', { query }))].map(toSuggestion));
+}
+
+export function updateCompletion(text: string, caret: number): void {
+  const found = mentionAt(text, caret);
+  if (!found) return closeCompletion();
+  mention = found;
+  selectedIndex.value = 0;
+  // Completion is a convenience: when a look-up fails, typing simply goes on.
+  suggest(found).catch(() => {});
+}
+
+export function acceptSuggestion({ text, choice }: Suggestion): void {
+  insertText(`${text} `, mention?.from);
+  if (choice) changeDraft((draft) => withReference(draft, choice));
+  closeCompletion();
+}
+
+/** Whether the key was the open list's. */
+export function completionKey(event: KeyboardEvent): boolean {
+  const { length } = suggestions.value;
+  const selected = suggestions.value[selectedIndex.value];
+  if (!selected || !mention || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return false;
+  const step = { ArrowDown: 1, ArrowUp: length - 1 }[event.key];
+  const complete = selected.text === mention.sign + mention.query;
+  if (step !== undefined) selectedIndex.value = (selectedIndex.value + step) % length;
+  else if (event.key === 'Escape') closeCompletion();
+  else if (event.key === 'Tab' || (event.key === 'Enter' && !complete)) acceptSuggestion(selected);
+  else return false;
+  consume(event);
+  return true;
+}

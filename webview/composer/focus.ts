@@ -1,0 +1,7 @@
+import { createRef } from 'preact';
+
+export const composerInput = createRef<HTMLTextAreaElement>();
+
+export function focusComposer(): void {
+  composerInput.current?.focus();
+}

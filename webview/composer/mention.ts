@@ -1,0 +1,20 @@
+/** The `@reference` or `/command` that is being typed. `from` is where its sign stands. */
+export interface Mention {
+  sign: '@' | '/';
+  query: string;
+  from: number;
+}
+
+const longest = 300;
+
+export function mentionAt(text: string, caret: number): Mention | undefined {
+  const word =
+    text
+      .slice(Math.max(0, caret - longest), caret)
+      .split(/\s/)
+      .at(-1) ?? '';
+  if (word.length === caret && /^\/[^/]*$/.test(word)) return { sign: '/', query: word.slice(1), from: 0 };
+  // Not an e-mail address. Languages written without spaces may stand straight before the sign.
+  const at = word.search(/(?<![\w./@-])@/);
+  return at < 0 ? undefined : { sign: '@', query: word.slice(at + 1), from: caret - word.length + at };
+}

@@ -1,0 +1,112 @@
+import { t } from '@vscode/l10n';
+import { useRef } from 'preact/hooks';
+import { modes, thinkingLevels } from '../../src/protocol/settings.ts';
+import { IconButton } from '../controls/icon-button.tsx';
+import { Menu } from '../controls/menu.tsx';
+import { act, environment, status } from '../host/store.ts';
+import { composerInput, focusComposer } from './focus.ts';
+import { insertText } from './insert.ts';
+import { describeMode, modelName } from './labels.ts';
+import { attachImage, imageTypes } from './uploads.ts';
+
+function startReference(): void {
+  const { value, selectionStart } = composerInput.current!;
+  insertText(/\S/.test(value.charAt(selectionStart - 1)) ? ' @' : '@');
+}
+
+function AttachMenu({ disabled }: { disabled: boolean }) {
+  const files = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <Menu
+        icon="add"
+        label={t('Add context')}
+        disabled={disabled}
+        groups={() => [
+          [
+            { label: t('File, folder or symbol'), shortcut: '@', run: startReference },
+            { label: t('Image…'), run: () => files.current!.click() },
+          ],
+        ]}
+      />
+      <input
+        ref={files}
+        type="file"
+        accept={imageTypes.join(',')}
+        multiple
+        hidden
+        onInput={({ currentTarget: input }) => {
+          for (const file of input.files!) attachImage(file);
+          input.value = '';
+          focusComposer();
+        }}
+      />
+    </>
+  );
+}
+
+export function Pickers() {
+  const { mode, model, thinking, agent, readOnly } = status.value!;
+  const trusted = environment.value?.trusted ?? true;
+  const shownMode = trusted ? mode : 'plan';
+  const thinkingNames = { off: t('Off'), low: t('Low'), medium: t('Medium'), high: t('High') };
+
+  const modeGroups = () => [
+    modes.map((choice) => {
+      const disabled = !trusted && choice !== 'plan';
+      return {
+        label: describeMode(choice).name,
+        detail: disabled ? t('Needs a trusted workspace') : describeMode(choice).detail,
+        checked: choice === shownMode,
+        disabled,
+        run: () => act('configureSession', { mode: choice }),
+      };
+    }),
+    (agent?.modes ?? []).map(({ id, name }) => ({
+      label: t('Agent mode: {0}', name),
+      checked: id === agent?.modeId,
+      run: () => act('setAgentMode', { modeId: id }),
+    })),
+  ];
+  const thinkingGroups = () => [
+    thinkingLevels.map((level) => ({
+      label: thinkingNames[level],
+      checked: level === thinking,
+      run: () => act('configureSession', { thinking: level }),
+    })),
+  ];
+
+  return (
+    <div class="pickers">
+      <AttachMenu disabled={readOnly} />
+      <Menu
+        icon="chevron-down"
+        class="picker"
+        label={t('Mode: {0}', describeMode(shownMode).name)}
+        disabled={readOnly}
+        groups={modeGroups}
+      >
+        {describeMode(shownMode).name}
+      </Menu>
+      <IconButton
+        icon="chevron-down"
+        class="picker model-picker"
+        label={model ? t('Model: {0}', model) : t('Select Model')}
+        disabled={readOnly}
+        onClick={() => void act('selectModel')}
+      >
+        <span class="ellipsis">{model ? modelName(model) : t('Select Model')}</span>
+      </IconButton>
+      {!model?.startsWith('agent/') && (
+        <Menu
+          icon="lightbulb"
+          label={t('Thinking: {0}', thinkingNames[thinking])}
+          disabled={readOnly}
+          groups={thinkingGroups}
+        >
+          {thinking !== 'off' && <span class="thinking-level">{thinkingNames[thinking]}</span>}
+        </Menu>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+import { batch, signal } from '@preact/signals';
+import { t } from '@vscode/l10n';
+import { type Attachment, limits, type SessionId } from '../../src/protocol/message.ts';
+import { messageOf } from '../../src/protocol/errors.ts';
+import type { OperationParams } from '../../src/protocol/operations.ts';
+import { request } from '../host/bridge.ts';
+import { formatNumber } from '../host/locale.ts';
+import { note, sessionId } from '../host/store.ts';
+import { addToDraft } from './drafts.ts';
+
+export const imageTypes: string[] = [
+  'image/png',
+  'image/jpeg',
+  'image/gif',
+  'image/webp',
+] satisfies ImageType[];
+type ImageType = OperationParams<'addImage'>['mimeType'];
+
+interface Upload {
+  sessionId: SessionId;
+  name: string;
+  /** Undefined if it failed, which the user has then been told. */
+  done: Promise<Attachment | undefined>;
+}
+
+/** Images on their way to the host that no message has taken yet. */
+export const uploads = signal<Upload[]>([]);
+
+function readBase64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve((reader.result as string).split(',', 2)[1] ?? '');
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}
+
+async function store(id: SessionId, file: File): Promise<Attachment> {
+  if (!imageTypes.includes(file.type))
+    throw new Error(t('{0} is not a PNG, JPEG, GIF or WebP image. Type @ to refer to a file.', file.name));
+  if (file.size > limits.attachmentBytes)
+    throw new Error(
+      t('{0} is larger than {1} MB.', file.name, formatNumber(limits.attachmentBytes / 2 ** 20)),
+    );
+  const base64 = await readBase64(file);
+  return request('addImage', { sessionId: id, name: file.name, mimeType: file.type as ImageType, base64 });
+}
+
+export function attachImage(file: File): void {
+  const id = sessionId.peek()!;
+  const done = store(id, file).catch((error: unknown) => void note(messageOf(error)));
+  const upload = { sessionId: id, name: file.name, done };
+  uploads.value = [...uploads.value, upload];
+  void done.then((attachment) =>
+    batch(() => {
+      if (!uploads.value.includes(upload)) return;
+      uploads.value = uploads.value.filter((other) => other !== upload);
+      if (attachment) addToDraft(id, { attachments: [attachment] });
+    }),
+  );
+}
+
+/** Hands a session's uploads over to the message that is being sent. */
+export function takeUploads(id: SessionId): Upload['done'][] {
+  const taken = uploads.value.filter((upload) => upload.sessionId === id);
+  if (taken.length > 0) uploads.value = uploads.value.filter((upload) => !taken.includes(upload));
+  return taken.map((upload) => upload.done);
+}

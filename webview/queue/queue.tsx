@@ -1,0 +1,123 @@
+import { t } from '@vscode/l10n';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { rowsOf } from '../../src/protocol/queue.ts';
+import { focusComposer } from '../composer/focus.ts';
+import { Button } from '../controls/button.tsx';
+import { Grid } from '../controls/grid.tsx';
+import { IconButton } from '../controls/icon-button.tsx';
+import { useKeptFocus } from '../controls/kept-focus.ts';
+import { coarsePointer, mediaQuery } from '../controls/media.ts';
+import { formatNumber } from '../host/locale.ts';
+import { pageState, updatePageState } from '../host/page-state.ts';
+import { queue, readOnly } from '../host/store.ts';
+import { computed } from '@preact/signals';
+import { ApprovalOffer } from './approval-offer.tsx';
+import { AutoRunSwitch, describeAutoRun } from './auto-run.tsx';
+import { HoldBanner } from './hold.tsx';
+import { actOnQueue } from './requests.ts';
+import { Row } from './row.tsx';
+import './queue.css';
+
+const shortPanel = mediaQuery('(max-height: 320px)');
+const pinned = computed(() => pageState.value.queuePinned);
+const setPinned = (queuePinned: boolean) => updatePageState(() => ({ queuePinned }));
+
+function UndoClear() {
+  const [dismissed, setDismissed] = useState(false);
+  if (dismissed) return null;
+  const andLeave = (action: () => unknown) => () => {
+    action();
+    focusComposer();
+  };
+  return (
+    <div class="note">
+      <span class="note-text">{t('The queue was cleared.')}</span>
+      <Button appearance="link" data-testid="queue-undo" onClick={andLeave(() => actOnQueue('undoClear'))}>
+        {t('Undo')}
+      </Button>
+      <IconButton icon="close" label={t('Dismiss')} onClick={andLeave(() => setDismissed(true))} />
+    </div>
+  );
+}
+
+export function Queue() {
+  const snapshot = queue.value!;
+  const { autoRun, hold, resumeAt, canUndoClear } = snapshot;
+  const rows = rowsOf(snapshot);
+  const empty = rows.length === 0;
+
+  // Unpinned, the list folds away by itself where it would crowd out the conversation.
+  const [chosenOpen, setChosenOpen] = useState<boolean>();
+  const open = pinned.value || (chosenOpen ?? !shortPanel.value);
+  useEffect(() => setChosenOpen(undefined), [empty]);
+
+  const section = useRef<HTMLElement>(null);
+  useKeptFocus(section, focusComposer);
+
+  return (
+    <>
+      {canUndoClear && !readOnly.value && <UndoClear />}
+      {(!empty || !autoRun) && (
+        <section ref={section} class="queue" aria-label={t('Queue')}>
+          <div class="queue-header">
+            <h2>{t('{0} queued', formatNumber(rows.length))}</h2>
+            <AutoRunSwitch aria-describedby="auto-run-help" data-testid="queue-auto-run" />
+            {!empty && (
+              <div class="queue-tools">
+                <IconButton
+                  icon="clear-all"
+                  label={t('Clear all')}
+                  data-testid="queue-clear"
+                  disabled={readOnly.value}
+                  onClick={() => void actOnQueue('clearQueue')}
+                />
+                {!coarsePointer.value && (
+                  <IconButton
+                    icon={pinned.value ? 'pinned' : 'pin'}
+                    label={t('Keep the list open')}
+                    aria-pressed={pinned.value}
+                    onClick={() => setPinned(!pinned.value)}
+                  />
+                )}
+                <IconButton
+                  icon={open ? 'chevron-down' : 'chevron-up'}
+                  label={open ? t('Collapse the queue') : t('Expand the queue')}
+                  aria-expanded={open}
+                  onClick={() => {
+                    setPinned(false);
+                    setChosenOpen(!open);
+                  }}
+                />
+              </div>
+            )}
+          </div>
+          <div class="queue-help">
+            <p id="auto-run-help" class="muted">
+              {describeAutoRun(autoRun)}
+            </p>
+            {!empty && open && !hold && <ApprovalOffer />}
+          </div>
+          {hold && <HoldBanner hold={hold} resumeAt={resumeAt} />}
+          {!empty && open && (
+            <Grid
+              label={t('Queued messages')}
+              class="queue-list"
+              data-testid="queue-scroll-region"
+              aria-describedby="queue-keys"
+              items={rows}
+              keyOf={(row) => row.id}
+              rowHeight={coarsePointer.value ? 72 : 26}
+            >
+              {(row, index, rowProps) => <Row key={row.id} rows={rows} index={index} {...rowProps} />}
+            </Grid>
+          )}
+          <span id="queue-keys" hidden>
+            {t(
+              'Up and Down choose a message. Right reaches its actions. Enter edits it and Delete removes it.',
+            )}
+          </span>
+        </section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,105 @@
+import { t } from '@vscode/l10n';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { toRequestError } from '../../src/protocol/errors.ts';
+import type { InboxItemId, SessionId } from '../../src/protocol/message.ts';
+import type { InboxAction } from '../../src/protocol/operations.ts';
+import type { QueueItem } from '../../src/protocol/queue.ts';
+import { addToDraft } from '../composer/drafts.ts';
+import { Button } from '../controls/button.tsx';
+import { consume, isComposing, isEnter } from '../controls/keys.ts';
+import { request } from '../host/bridge.ts';
+import { note, sessionId } from '../host/store.ts';
+import { updateRow } from './requests.ts';
+
+/** An edit that the host restores after a reload doesn't take the focus; one that the user begins does. */
+let justBegun: InboxItemId | undefined;
+
+export async function beginEdit(itemId: InboxItemId): Promise<void> {
+  justBegun = itemId;
+  await updateRow(itemId, { kind: 'draft' });
+}
+
+/** Keeps the host's copy of an edit's draft up to date, and rescues the text if the row has gone. */
+function openEdit(session: SessionId, itemId: InboxItemId, initial: string) {
+  let text = initial;
+  let kept = initial;
+  let over = false;
+  let rescued = false;
+  let timer: number | undefined;
+
+  async function send(action: InboxAction): Promise<void> {
+    clearTimeout(timer);
+    kept = text;
+    over = action.kind !== 'draft';
+    try {
+      await request('updateQueue', { sessionId: session, itemId, action });
+    } catch (error) {
+      const { code, message } = toRequestError(error);
+      over = code === 'queue-item-not-found';
+      if (!over || action.kind === 'cancel-edit') return note(message);
+      if (!rescued) addToDraft(session, { text });
+      rescued = true;
+      note(t('That message has left the queue. Your edit is in the composer.'));
+    }
+  }
+
+  const keep = (known: string) => void (over || text === known || send({ kind: 'draft', text }));
+  const flush = () => keep(kept);
+  return {
+    type(typed: string) {
+      text = typed;
+      clearTimeout(timer);
+      timer = setTimeout(flush, 300);
+    },
+    flush,
+    save: () => send({ kind: 'edit', text }),
+    cancel: () => send({ kind: 'cancel-edit' }),
+    /** Also sends what the host has already had: if the row has gone, so has that copy. */
+    close: () => keep(kept === text ? initial : kept),
+  };
+}
+
+export function RowEditor({ row }: { row: QueueItem }) {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [text, setText] = useState(row.editDraft ?? '');
+  const [edit] = useState(() => openEdit(sessionId.peek()!, row.id, text));
+  const blank = !/\S/.test(text) && !row.attachments?.length;
+
+  useLayoutEffect(() => {
+    if (justBegun === row.id) input.current!.focus();
+    justBegun = undefined;
+    return edit.close;
+  }, [edit]);
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isEnter(event) && !event.shiftKey) void (blank || edit.save());
+    else if (event.key === 'Escape' && !isComposing(event)) void edit.cancel();
+    else return;
+    consume(event);
+  }
+
+  return (
+    <div role="gridcell" class="row-editor">
+      <textarea
+        ref={input}
+        aria-label={t('Edit queued message')}
+        data-testid="queue-entry-input"
+        value={text}
+        onInput={({ currentTarget: { value } }) => {
+          setText(value);
+          edit.type(value);
+        }}
+        onBlur={edit.flush}
+        onKeyDown={onKeyDown}
+      />
+      <div class="row-editor-actions">
+        <Button appearance="secondary" title="Esc" onClick={edit.cancel}>
+          {t('Cancel')}
+        </Button>
+        <Button disabled={blank} title="Enter" onClick={edit.save}>
+          {t('Save')}
+        </Button>
+      </div>
+    </div>
+  );
+}
