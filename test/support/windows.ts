@@ -64,7 +64,7 @@ function desktopWindows(profile: Profile, { viewport = defaultViewport, touch }:
           '--use-inmemory-secretstorage',
           folder ?? '-n',
         ],
-        env: profile.env,
+        env: profile.env as Record<string, string>,
       });
       instances.push(instance);
       const page = await instance.firstWindow();
