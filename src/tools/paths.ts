@@ -41,6 +41,8 @@ export function namePath(workspace: Workspace, given: string, cwd?: string): Nam
 export function locate(workspace: Workspace, given: string, cwd?: string): Place {
   const { path, name } = namePath(workspace, given, cwd);
   const real = isForeignShare(workspace, path) ? path : realPath(anchor(workspace, given, cwd));
+  // `link/..` leads elsewhere than it reads, and the user must be shown the true place.
+  if (given.includes('..') && real !== path && real !== realPath(path)) return locate(workspace, real);
   const root = workspace
     .folders()
     .map((folder) => realPath(folder.path))

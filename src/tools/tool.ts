@@ -36,3 +36,8 @@ export function done(text: string, shown?: ToolOutcome['shown']): ToolOutcome {
 export function failed(text: string): ToolOutcome {
   return { status: 'failed', text };
 }
+
+export const notStarted: ToolOutcome = {
+  status: 'not-started',
+  text: 'Not run: the turn was stopped first.',
+};

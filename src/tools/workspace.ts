@@ -20,11 +20,16 @@ export interface Diagnostic {
   message: string;
 }
 
+/** What an "always allow" covers: a command prefix, a web origin or an MCP tool. */
+export type AllowedKind = 'command' | 'origin' | 'tool';
+
 /** What tools need from the editor. Every answer is the current one, so ask at each use. */
 export interface Workspace {
   /** Empty when no folder is open. Relative paths and commands start in the first. */
   folders(): readonly Folder[];
   trusted(): boolean;
+  /** Where the user keeps skills for every project. They need not exist. */
+  userSkillFolders(): string[];
   /** The path of the ripgrep program. */
   readonly ripgrep: string;
   /** The editor's name for the encoding of a file that has no byte order mark, such as `utf8` or `shiftjis`. */
@@ -42,8 +47,9 @@ export interface Workspace {
 
   /** Command prefixes that run unasked: the setting's, and this workspace's "always allow". */
   allowedCommands(): string[];
+  alwaysAllowed(kind: AllowedKind): string[];
   /** Keeps an "always allow" for this workspace, outside the repository. */
-  allowCommands(prefixes: string[]): Promise<void>;
+  allowAlways(kind: AllowedKind, values: string[]): Promise<void>;
   commandTimeoutSeconds(): number;
   /** The setting as the user wrote it, not yet validated. */
   mcpServers(): Record<string, unknown>;

@@ -12,6 +12,8 @@ export function folderWorkspace(...dirs: string[]) {
     encoding: 'utf8',
     unsaved: new Map<string, string>(),
     allowedCommands: [] as string[],
+    always: { command: [] as string[], origin: [] as string[], tool: [] as string[] },
+    userSkillFolders: [] as string[],
     commandTimeoutSeconds: 600,
     mcpServers: {} as Record<string, unknown>,
     warnings: [] as string[],
@@ -20,6 +22,7 @@ export function folderWorkspace(...dirs: string[]) {
   const workspace: Workspace = {
     folders: () => dirs.map((path) => ({ name: basename(path), path })),
     trusted: () => state.trusted,
+    userSkillFolders: () => state.userSkillFolders,
     ripgrep: rgPath,
     encoding: () => state.encoding,
     unsavedBuffer(path) {
@@ -39,8 +42,9 @@ export function folderWorkspace(...dirs: string[]) {
       await write();
       return [];
     },
-    allowedCommands: () => state.allowedCommands,
-    allowCommands: async (prefixes) => void state.allowedCommands.push(...prefixes),
+    allowedCommands: () => [...state.allowedCommands, ...state.always.command],
+    alwaysAllowed: (kind) => state.always[kind],
+    allowAlways: async (kind, values) => void state.always[kind].push(...values),
     commandTimeoutSeconds: () => state.commandTimeoutSeconds,
     mcpServers: () => state.mcpServers,
     warn: (message) => void state.warnings.push(message),

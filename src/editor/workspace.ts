@@ -1,0 +1,53 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Workspace } from '../tools/workspace.ts';
+import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
+import { openDocuments, realPathOf, unsavedBufferOf } from './documents.ts';
+
+export function createWorkspace(context: vscode.ExtensionContext, log: (message: string) => void): Workspace {
+  const setting = <T>(name: string, fallback: T) =>
+    vscode.workspace.getConfiguration('tiller').get(name, fallback);
+  const unsaved = () => openDocuments().filter((document) => document.isDirty);
+  return {
+    folders: () =>
+      (vscode.workspace.workspaceFolders ?? [])
+        .filter((folder) => folder.uri.scheme === 'file')
+        .map(({ name, uri }) => ({ name, path: uri.fsPath })),
+    trusted: () => vscode.workspace.isTrusted,
+    userSkillFolders: () => ['.agents', '.claude'].map((folder) => join(homedir(), folder, 'skills')),
+    ripgrep: context.asAbsolutePath(join('dist', 'bin', process.platform === 'win32' ? 'rg.exe' : 'rg')),
+    encoding: (path) =>
+      openDocuments().find((document) => realPathOf(document) === path)?.encoding ??
+      vscode.workspace.getConfiguration('files', vscode.Uri.file(path)).get('encoding', 'utf8'),
+    unsavedBuffer(path) {
+      const document = unsaved().find((candidate) => realPathOf(candidate) === path);
+      return document && unsavedBufferOf(document);
+    },
+    unsavedPaths: () => unsaved().map(realPathOf),
+    async diagnosticsCausedBy(paths, write, signal) {
+      const { diagnosticsCausedBy } = await import('./diagnostics/caused-by.ts');
+      return diagnosticsCausedBy(paths, write, signal);
+    },
+
+    allowedCommands: () => [
+      ...[setting<unknown>('allowedCommands', [])].flat().filter((prefix) => typeof prefix === 'string'),
+      ...alwaysAllowed(context, 'command'),
+    ],
+    alwaysAllowed: (kind) => alwaysAllowed(context, kind),
+    allowAlways: (kind, values) =>
+      setAlwaysAllowed(context, kind, [...alwaysAllowed(context, kind), ...values]),
+    commandTimeoutSeconds() {
+      const seconds = Number(setting<unknown>('commandTimeoutSeconds', undefined));
+      return seconds > 0 ? seconds : 600;
+    },
+    mcpServers: () => setting<Record<string, unknown> | null>('mcpServers', {}) ?? {},
+
+    warn(message) {
+      log(message);
+      // A notification turns `[text](command:…)` into a link, and file names and servers supply some of the text.
+      void vscode.window.showWarningMessage(message.replaceAll('](', '] ('));
+    },
+    log,
+  };
+}

@@ -1,0 +1,85 @@
+import { t } from '@vscode/l10n';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Mode } from '../../protocol/settings.ts';
+import { isForeignShare, locate, type Place } from '../paths.ts';
+import { allow } from '../tool.ts';
+import type { Permission } from '../toolbox.ts';
+import { type Diff, diffTexts } from './diff.ts';
+import type { Edit } from './edit-tools.ts';
+import type { FileSession } from './file-session.ts';
+import { readConcern, writeConcern } from './permissions.ts';
+import { openTextFile } from './text-file.ts';
+
+/** What the edits make of one file. */
+export interface PlannedFile {
+  place: Place;
+  before: string | undefined;
+  after: string | undefined;
+  /** Whether the model knows `after`. */
+  seen: 'unread' | 'stale' | 'current';
+}
+
+export type PlannedEdit = { file: PlannedFile; diff: Diff } | { error: string };
+
+/** Consecutive edits, worked out in memory. One that fails leaves the others standing. */
+export interface EditPlan {
+  edits: PlannedEdit[];
+  /** The files that would change. */
+  files: PlannedFile[];
+  /** Every file that was looked at. */
+  places: Place[];
+}
+
+export function planEdits(
+  { workspace, reads }: FileSession,
+  requests: (Edit | { error: string })[],
+): EditPlan {
+  const opened = new Map<string, PlannedFile & { encode: (text: string) => unknown }>();
+  const places: Place[] = [];
+
+  function open(place: Place) {
+    if (isForeignShare(workspace, place.real))
+      throw new Error(`${place.name} is on a network share outside the workspace, and can't be edited.`);
+    places.push(place);
+    const known = opened.get(place.real);
+    if (known) return known;
+    const { text, encode } = openTextFile(workspace, place);
+    const seen = text === undefined ? 'current' : reads.compare(place.real, text);
+    const file = { place, before: text, after: text, seen, encode };
+    opened.set(place.real, file);
+    return file;
+  }
+
+  const edits = requests.map((edit): PlannedEdit => {
+    if ('error' in edit) return edit;
+    try {
+      const file = open(locate(workspace, edit.path));
+      const text = edit.apply(file.after, file.seen);
+      file.encode(text);
+      const diff = diffTexts(file.after ?? '', text);
+      file.after = text;
+      if (edit.whole) file.seen = 'current';
+      return { file, diff };
+    } catch (error) {
+      return { error: messageOf(error) };
+    }
+  });
+  return { edits, places, files: [...opened.values()].filter((file) => file.after !== file.before) };
+}
+
+export function editPermission({ files, places }: EditPlan, mode: Mode): Permission {
+  if (mode === 'full') return allow;
+  // An edit that fails still tells the model about the file's text, so it needs what a read would.
+  const concerns = places.map((place) =>
+    files.some((file) => file.place.real === place.real) ? writeConcern(place) : readConcern(place),
+  );
+  const reason = [...new Set(concerns.filter(Boolean))].join(' ') || undefined;
+  if (!reason && (mode === 'edit' || files.length === 0)) return allow;
+  if (files.length === 0) return { kind: 'ask', card: { title: t('Let the model read this?'), reason } };
+  const title = files.length === 1 ? t('Edit this file?') : t('Edit these files?');
+  const diffs = files.map(({ place, before, after }) => ({
+    path: place.name,
+    diff: diffTexts(before ?? '', after ?? '').text,
+  }));
+  return { kind: 'ask', card: { title, reason, diffs } };
+}

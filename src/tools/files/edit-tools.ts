@@ -1,0 +1,76 @@
+import * as z from 'zod/mini';
+import { namePath } from '../paths.ts';
+import type { ToolDefinition } from '../tool.ts';
+import type { Workspace } from '../workspace.ts';
+import { endingOf, toLf, withEndings } from './line-endings.ts';
+import type { Reads } from './reads.ts';
+import { replaceText } from './replace.ts';
+
+/** One call's wish for one file. */
+export interface Edit {
+  path: string;
+  /** The model supplied all of the new text. */
+  whole: boolean;
+  /** `text` is undefined where there is no file yet. Throws what the model has to put right. */
+  apply(text: string | undefined, seen: ReturnType<Reads['compare']>): string;
+}
+
+/** Edits are approved and written together, so these tools only say what they want. */
+export interface EditTool<Args = unknown> extends ToolDefinition<Args> {
+  edit(args: Args): Edit;
+}
+
+const path = z.string().check(z.minLength(1));
+const editSchema = z.object({
+  path,
+  oldText: z.string(),
+  newText: z.string(),
+  replaceAll: z.optional(z.boolean()),
+});
+const writeSchema = z.object({ path, content: z.string() });
+
+export function editTools(workspace: Workspace): EditTool[] {
+  const describe = (args: { path: string }) => {
+    const named = namePath(workspace, args.path);
+    return { title: named.name, path: named.path };
+  };
+  const editFile: EditTool<z.infer<typeof editSchema>> = {
+    name: 'edit_file',
+    description:
+      'Replace oldText, which must match the file exactly and only once unless replaceAll. ' +
+      'Send related edits together; they apply in order.',
+    kind: 'edit',
+    effect: 'edit',
+    schema: editSchema,
+    describe,
+    edit: (args) => ({
+      path: args.path,
+      whole: false,
+      apply(text) {
+        if (text === undefined) throw new Error(`${args.path} does not exist. Use write_file to create it.`);
+        return replaceText(text, args.oldText, args.newText, args.replaceAll ?? false);
+      },
+    }),
+  };
+  const writeFile: EditTool<z.infer<typeof writeSchema>> = {
+    name: 'write_file',
+    description: 'Create a file and its folders, or replace all of a file that you have read.',
+    kind: 'edit',
+    effect: 'edit',
+    schema: writeSchema,
+    describe,
+    edit: ({ path, content }) => ({
+      path,
+      whole: true,
+      apply(text, seen) {
+        if (!text) return content;
+        if (toLf(text) === content) return text;
+        if (seen === 'unread')
+          throw new Error(`${path} exists, and was not changed. Read it before replacing it.`);
+        if (seen === 'stale') throw new Error(`${path} has changed since you read it. Read it again first.`);
+        return content.includes('\r') ? content : withEndings(content, endingOf(text));
+      },
+    }),
+  };
+  return [editFile, writeFile];
+}

@@ -1,0 +1,26 @@
+import { t } from '@vscode/l10n';
+import type { Mode } from '../../protocol/settings.ts';
+import type { Place } from '../paths.ts';
+import { allow } from '../tool.ts';
+import type { Permission } from '../toolbox.ts';
+
+/** Why the model may not see this file unasked, if it may not. */
+export function readConcern({ inside, secret, name, real }: Place): string | undefined {
+  if (secret) return t('{0} may hold secrets.', name);
+  return inside ? undefined : t('{0} is outside the workspace.', real);
+}
+
+export function writeConcern(place: Place): string | undefined {
+  return (
+    readConcern(place) ?? (place.runs ? t('Changing {0} can make something run.', place.name) : undefined)
+  );
+}
+
+export function readPermission(places: Place[], mode: Mode): Permission {
+  const place = mode === 'full' ? undefined : places.find(readConcern);
+  if (!place) return allow;
+  return {
+    kind: 'ask',
+    card: { title: t('Let the model read this?'), reason: readConcern(place), detail: place.real },
+  };
+}

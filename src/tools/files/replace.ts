@@ -1,0 +1,89 @@
+import { endingOf, lineAt, toLf, withEndings } from './line-endings.ts';
+
+/** Line endings match whatever their kind, and all that `oldText` and `newText` share keeps its own. */
+export function replaceText(text: string, oldText: string, newText: string, all: boolean): string {
+  const [lfText, from, to] = [toLf(text), toLf(oldText), toLf(newText)];
+  const starts = findMatches(lfText, from, all);
+  const { head, tail } = sharedEnds(from, to);
+  const inserted = to.slice(head, to.length - tail);
+  const offsetOf = offsetMapper(text);
+  const endingAfter = endingFinder(text);
+  let result = '';
+  let copied = 0;
+  for (const match of starts) {
+    const start = offsetOf(match + head);
+    result += text.slice(copied, start) + withEndings(inserted, endingAfter(start));
+    copied = offsetOf(match + from.length - tail);
+  }
+  return result + text.slice(copied);
+}
+
+/** How much two sequences share at their start, and then at their end. */
+export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): { head: number; tail: number } {
+  const most = Math.min(a.length, b.length);
+  let head = 0;
+  while (head < most && a[head] === b[head]) head++;
+  let tail = 0;
+  while (head + tail < most && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  return { head, tail };
+}
+
+function findMatches(text: string, wanted: string, all: boolean): number[] {
+  if (wanted === '')
+    throw new Error('oldText is empty. Use write_file to create a file or fill an empty one.');
+  const starts: number[] = [];
+  // One match that overlaps another is ambiguous too.
+  const step = all ? wanted.length : 1;
+  for (
+    let at = text.indexOf(wanted);
+    at >= 0 && (all || starts.length < 10);
+    at = text.indexOf(wanted, at + step)
+  )
+    starts.push(at);
+  if (starts.length === 0)
+    throw new Error(`oldText was not found, so nothing was changed. ${hint(text, wanted)}`);
+  if (all || starts.length === 1) return starts;
+  throw new Error(
+    `oldText matches more than once (lines ${starts.map((at) => lineAt(text, at)).join(', ')}), so nothing ` +
+      'was changed. Add lines around it to make it unique, or set replaceAll.',
+  );
+}
+
+/** Shows the place where most lines match but for spacing, quotes and the form of accents. */
+function hint(text: string, wanted: string): string {
+  const loose = (line: string) => line.normalize('NFKC').replace(/[\s\u200B'"‘’“”]/g, '');
+  const sought = wanted.split('\n').slice(0, 20).map(loose);
+  const lines = text.split('\n');
+  const candidates = lines.map(loose);
+  let best = { start: 0, score: 0 };
+  for (let start = 0; start < lines.length; start++) {
+    let score = 0;
+    for (const [index, line] of sought.entries())
+      if (candidates[start + index]?.includes(line)) score += line.length;
+    if (score > best.score) best = { start, score };
+  }
+  if (best.score < 4) return 'Read the file again and copy the text exactly.';
+  const closest = lines.slice(best.start, best.start + sought.length).join('\n');
+  return `The closest text starts at line ${best.start + 1}:\n${closest.slice(0, 2000).toWellFormed()}`;
+}
+
+/** Turns rising offsets in `toLf(text)` into offsets in `text`. */
+function offsetMapper(text: string): (offset: number) => number {
+  let skipped = 0;
+  let next = text.indexOf('\r\n');
+  return (offset) => {
+    for (; next >= 0 && next < offset + skipped; next = text.indexOf('\r\n', next + 2)) skipped++;
+    return offset + skipped;
+  };
+}
+
+/** Gives the ending of the line at each of rising offsets. */
+function endingFinder(text: string): (offset: number) => string {
+  const endings = text.matchAll(/\r\n|\r|\n/g);
+  const usual = endingOf(text);
+  let next = endings.next().value;
+  return (offset) => {
+    while (next && next.index < offset) next = endings.next().value;
+    return next?.[0] ?? usual;
+  };
+}

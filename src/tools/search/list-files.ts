@@ -1,0 +1,64 @@
+import * as z from 'zod/mini';
+import { readPermission } from '../files/permissions.ts';
+import type { Place } from '../paths.ts';
+import { done, type Tool } from '../tool.ts';
+import type { Workspace } from '../workspace.ts';
+import { globMatcher } from './glob.ts';
+import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
+
+const shownFiles = 400;
+const countedFiles = 100_000;
+
+const schema = z.object({ pattern: z.optional(z.string()), path: z.optional(z.string()) });
+
+export function listFilesTool(workspace: Workspace): Tool<z.infer<typeof schema>> {
+  return {
+    name: 'list_files',
+    description:
+      'List the files that git does not ignore, under path, matching a glob pattern such as src/**/*.ts.',
+    kind: 'search',
+    effect: 'read',
+    schema,
+    describe: ({ pattern, path }) => ({ title: [path, pattern].filter(Boolean).join(' ') || '.' }),
+    prepare({ pattern, path }) {
+      const roots = rootsOf(workspace, path);
+      return {
+        permission: (mode) => readPermission(roots, mode),
+        run: async ({ signal }) => done(await list(workspace, roots, pattern, signal)),
+      };
+    },
+  };
+}
+
+async function list(workspace: Workspace, roots: Place[], pattern: string | undefined, signal: AbortSignal) {
+  const matches = globMatcher(pattern);
+  const names: string[] = [];
+  let complete = true;
+  for (const root of roots) {
+    const scope = scopeOf(root);
+    const onLine = (path: string) => {
+      if (matches(path, scope.nameOf(path))) names.push(scope.nameOf(path));
+      return names.length < countedFiles;
+    };
+    complete &&= await ripgrep(workspace, {
+      args: ['--files', scope.target],
+      cwd: scope.cwd,
+      signal,
+      onLine,
+    });
+  }
+  if (complete && names.length <= shownFiles) return names.sort().join('\n') || 'No files match.';
+
+  // The shallowest files say most about a project.
+  const byDepth = [...Map.groupBy(names, (name) => name.split('/').length)].sort(([a], [b]) => a - b);
+  const ordered = byDepth.flatMap(([, group]) => group.sort());
+  const folders = Map.groupBy(ordered.slice(shownFiles), (name) =>
+    name.split('/').slice(0, -1).slice(0, 2).join('/'),
+  );
+  const largest = [...folders].sort(([, a], [, b]) => b.length - a.length).slice(0, 30);
+  return [
+    ...ordered.slice(0, shownFiles).sort(),
+    '[There are more. Narrow the pattern or the path. Not shown:]',
+    ...largest.map(([folder, rest]) => `${folder || '.'}/ (${rest.length} files)`),
+  ].join('\n');
+}

@@ -1,0 +1,79 @@
+import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { locate, type Place } from '../paths.ts';
+import type { Workspace } from '../workspace.ts';
+
+const timeoutSeconds = 30;
+
+const commonArguments = [
+  '--no-config',
+  '--no-messages',
+  '--hidden',
+  '--no-require-git',
+  '--path-separator=/',
+  '--glob=!.git',
+  '--glob=!node_modules',
+];
+
+/** Where a listing or a search looks. */
+export function rootsOf(workspace: Workspace, path: string | undefined): Place[] {
+  if (path && path !== '.') return [locate(workspace, path)];
+  if (workspace.folders().length === 0) throw new Error('No folder is open, so give an absolute path.');
+  return workspace.folders().map((folder) => locate(workspace, folder.path));
+}
+
+export interface Scope {
+  cwd: string;
+  target: string;
+  /** The name of a file, given its path from `cwd`. */
+  nameOf: (path: string) => string;
+}
+
+export function scopeOf({ real, name }: Place): Scope {
+  const stats = statSync(real, { throwIfNoEntry: false });
+  if (stats?.isFile()) return { cwd: dirname(real), target: `./${basename(real)}`, nameOf: () => name };
+  if (!stats?.isDirectory()) throw new Error(`${name} is not a file or a folder.`);
+  return { cwd: real, target: './', nameOf: (path) => (name === '.' ? path : `${name}/${path}`) };
+}
+
+export interface RipgrepRun {
+  args: string[];
+  cwd: string;
+  input?: string;
+  signal: AbortSignal;
+  /** Returns whether it wants more. */
+  onLine(line: string): boolean;
+}
+
+/** Resolves to false if it stopped before the end. */
+export function ripgrep(workspace: Workspace, run: RipgrepRun): Promise<boolean> {
+  const { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot } = process.env;
+  const child = spawn(workspace.ripgrep, [...commonArguments, ...run.args], {
+    cwd: run.cwd,
+    // Enough to find the user's own ignore file.
+    env: { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot },
+    signal: run.signal,
+    timeout: timeoutSeconds * 1000,
+    windowsHide: true,
+  });
+  let complaint = '';
+  let wanted = true;
+  child.stderr
+    .setEncoding('utf8')
+    .on('data', (text: string) => (complaint = (complaint + text).slice(0, 2000)));
+  // It closes its input early if it refuses the pattern.
+  child.stdin.on('error', () => {}).end(run.input);
+  createInterface({ input: child.stdout, crlfDelay: Infinity }).on('line', (line) => {
+    if (!wanted) return;
+    wanted = run.onLine(line.replace(/^\.\//, ''));
+    if (!wanted) child.kill();
+  });
+  return new Promise((resolve, reject) => {
+    child.on('error', reject).on('close', (code) => {
+      if (code === 2 && complaint.includes('regex')) reject(new Error(complaint.trim()));
+      else resolve(wanted && code !== null);
+    });
+  });
+}

@@ -1,0 +1,125 @@
+import { basename, join, relative, sep } from 'node:path';
+import * as z from 'zod/mini';
+import { standardEncoding } from '../files/encoding.ts';
+import { readPermission } from '../files/permissions.ts';
+import { contains, type Place } from '../paths.ts';
+import { isLikelySecret } from '../sensitive-paths.ts';
+import { done, type Tool } from '../tool.ts';
+import type { Workspace } from '../workspace.ts';
+import { globMatcher } from './glob.ts';
+import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
+
+const resultLength = 20_000;
+
+const schema = z.object({
+  pattern: z.string().check(z.minLength(1)),
+  path: z.optional(z.string()),
+  glob: z.optional(z.string()),
+  ignoreCase: z.optional(z.boolean()),
+  literal: z.optional(z.boolean()),
+  context: z.optional(z.int().check(z.gte(0))),
+});
+type Query = z.infer<typeof schema>;
+
+/** Takes one line of a file, as `number:text`, and returns whether there is room for more. */
+type Collect = (name: string, line: string) => boolean;
+
+export function searchTool(workspace: Workspace): Tool<Query> {
+  return {
+    name: 'search',
+    description:
+      'Search file contents with a ripgrep regex; context is lines around each match. ' +
+      'Skips ignored files and likely secrets.',
+    kind: 'search',
+    effect: 'read',
+    schema,
+    describe: ({ pattern }) => ({ title: pattern }),
+    prepare(query) {
+      const roots = rootsOf(workspace, query.path);
+      return {
+        permission: (mode) => readPermission(roots, mode),
+        run: async ({ signal }) => done(await search(workspace, roots, query, signal)),
+      };
+    },
+  };
+}
+
+async function search(
+  workspace: Workspace,
+  roots: Place[],
+  query: Query,
+  signal: AbortSignal,
+): Promise<string> {
+  const found: { name: string; line: string }[] = [];
+  let length = 0;
+  const collect: Collect = (name, line) => {
+    length += line.length + (found.at(-1)?.name === name ? 1 : name.length + 3);
+    found.push({ name, line });
+    return length < resultLength;
+  };
+  let complete = true;
+  for (const root of roots) complete &&= await searchRoot(workspace, root, query, collect, signal);
+  const files = [...Map.groupBy(found, ({ name }) => name)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const blocks = files.map(([name, lines]) => [name, ...lines.map(({ line }) => line)].join('\n'));
+  if (!complete) blocks.push('[Stopped early. Narrow the pattern, the path or the glob.]');
+  return blocks.join('\n\n') || 'No matches.';
+}
+
+async function searchRoot(
+  workspace: Workspace,
+  root: Place,
+  query: Query,
+  collect: Collect,
+  signal: AbortSignal,
+) {
+  const { cwd, target, nameOf } = scopeOf(root);
+  const matches = globMatcher(query.glob);
+  // A root that is itself secret was asked about.
+  const wanted = (path: string) =>
+    matches(path, nameOf(path)) &&
+    (root.secret || ![root.name, basename(cwd)].some((folder) => isLikelySecret(`${folder}/${path}`)));
+  const unsaved = workspace
+    .unsavedPaths()
+    .filter((path) => contains(root.real, path))
+    .map((path) => relative(cwd, path).replaceAll(sep, '/'))
+    .filter(wanted);
+  const run = (args: string[], take: (path: string, line: string) => boolean, input?: string) => {
+    const onLine = (output: string) => {
+      const end = output.indexOf('\0');
+      return end < 0 || take(output.slice(0, end), output.slice(end + 1));
+    };
+    return ripgrep(workspace, { args: [...queryArguments(query), ...args], cwd, input, signal, onLine });
+  };
+
+  for (const path of unsaved) {
+    const text = workspace.unsavedBuffer(join(cwd, path))?.text;
+    if (!(await run(['-'], (_, line) => collect(nameOf(path), line), text))) return false;
+  }
+  return run(
+    [...diskArguments(query, workspace.encoding(root.real)), target],
+    (path, line) => unsaved.includes(path) || !wanted(path) || collect(nameOf(path), line),
+  );
+}
+
+function queryArguments({ pattern, ignoreCase, literal, context = 0 }: Query): string[] {
+  return [
+    ...'--null --with-filename --line-number --crlf --engine=auto --max-columns=300 --max-columns-preview'.split(
+      ' ',
+    ),
+    ignoreCase ? '--ignore-case' : '--case-sensitive',
+    literal ? '--fixed-strings' : '--no-fixed-strings',
+    pattern.includes('\n') || pattern.includes('\\n') ? '--multiline' : '--no-multiline',
+    `--context=${Math.min(context, 50)}`,
+    `--regexp=${pattern}`,
+  ];
+}
+
+function diskArguments({ glob = '' }: Query, editorEncoding: string): string[] {
+  const encoding = standardEncoding(editorEncoding) ?? 'utf-8';
+  // Spares ripgrep the files that the glob would drop anyway.
+  const extension = /^(?!!).*(\*\.(?:\w+|\{[\w,]+\}))$/.exec(glob)?.[1];
+  return [
+    `--encoding=${encoding === 'utf-8' ? 'auto' : encoding}`,
+    ...(extension ? [`--type-add=wanted:${extension}`, '--type=wanted'] : []),
+  ];
+}
