@@ -1,3 +1,4 @@
+import { estimateUsage } from '../../src/models/estimate.ts';
 import type {
   Model,
   ModelError,
@@ -98,7 +99,11 @@ export class ScriptedStep {
   }
 
   end({ stop = 'end', ...usage }: { stop?: 'end' | 'length' } & Partial<Usage> = {}): void {
-    this.#close({ stop, content: this.#content, usage: { ...noUsage, ...usage } });
+    this.#close({
+      stop,
+      content: this.#content,
+      usage: { ...estimateUsage(this.request, this.#content), estimated: false, ...usage },
+    });
   }
 
   reply(text: string): void {

@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import { TurnFailure } from '../../agent/engine.ts';
+import { contentTokens, textTokens } from '../../models/estimate.ts';
 import type { InputPart, ModelMessage, ModelRequest } from '../../models/model.ts';
 import type { AssistantPart } from '../../protocol/events.ts';
-import { charactersPerToken, estimateTokens } from './model-messages.ts';
 import { modelFailure, Retries } from './retries.ts';
 import type { TurnContext } from './turn-context.ts';
 
@@ -23,7 +23,7 @@ Write these sections, as briefly as is safe:
 - Known: findings, decisions and the user's answers, with exact paths, names, commands and errors.
 - Next: what is under way or unfinished, running commands and jobs, and the very next step.
 
-Only what is marked [user] and is not inside a tag comes from the user.`;
+Only what is marked [user] and is not inside a tag comes from the user. A notice labelled "summary" is your own earlier summary: keep all of it that still holds.`;
 
 interface Options {
   /** What the user wants the summary to dwell on. */
@@ -56,7 +56,7 @@ function startOfUnanswered({ history: { messages }, model }: TurnContext): numbe
   let room = model.contextWindow * keptShare;
   return (
     messages.findLastIndex((message, index) => {
-      room -= estimateTokens(message.content);
+      room -= contentTokens(message.content);
       return message.role !== 'user' || (room < 0 && index < messages.length - 1);
     }) + 1
   );
@@ -65,7 +65,8 @@ function startOfUnanswered({ history: { messages }, model }: TurnContext): numbe
 /** Reads the record in parts that fit, so it works on a history that the model can no longer take whole. */
 async function summarise(context: TurnContext, record: string, hint?: string): Promise<string> {
   const { turn, model } = context;
-  let partLength = Math.floor(model.contextWindow * partShare * charactersPerToken);
+  const charactersPerToken = record.length / textTokens(record);
+  let partLength = Math.ceil(model.contextWindow * partShare * charactersPerToken);
   let retries = new Retries(context);
   let summary = '';
   let rest = record;

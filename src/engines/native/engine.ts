@@ -1,5 +1,5 @@
 import type { Engine, EngineSession } from '../../agent/engine.ts';
-import type { ResolveModel } from '../../models/model.ts';
+import type { ResolveModel, ToolSpec } from '../../models/model.ts';
 import type { CreateToolbox } from '../../tools/toolbox.ts';
 import { resumeCalls } from './calls/deferred.ts';
 import { History } from './history.ts';
@@ -24,6 +24,7 @@ export function createNativeEngine(
   session.follow((event) => history.apply(event));
   const reports = new Reports(session);
   const toolbox = createToolbox({ blobs: session.blobs, record: (...events) => reports.record(...events) });
+  let offered: { specs?: ToolSpec[]; tools: ToolSpec[] } = { tools: [] };
   let admission: Admission | undefined;
 
   return {
@@ -35,7 +36,9 @@ export function createNativeEngine(
       ]);
       signal.throwIfAborted();
       if ('error' in resolved) throw modelFailure(resolved.error);
-      admission = { model: resolved.model, tools: [...specs, resumeCalls], project };
+      // A model caches the tools' encoding by the list's identity.
+      if (specs !== offered.specs) offered = { specs, tools: [...specs, resumeCalls] };
+      admission = { model: resolved.model, tools: offered.tools, project };
     },
     start(turn) {
       if (!admission) throw new Error('A turn was started before it was admitted.');

@@ -1,17 +1,11 @@
 import type { Blobs } from '../../log/blobs.ts';
+import { contentTokens, textTokens } from '../../models/estimate.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../models/model.ts';
 import type { AssistantPart, SessionEvent, ToolCall } from '../../protocol/events.ts';
 import { type CallId, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
 import type { Thinking } from '../../protocol/settings.ts';
 import { resumeCalls } from './calls/deferred.ts';
-import {
-  charactersPerToken,
-  estimateTokens,
-  noticeMessage,
-  saysSomething,
-  toolMessage,
-  userMessage,
-} from './model-messages.ts';
+import { noticeMessage, saysSomething, toolMessage, userMessage } from './model-messages.ts';
 import { carryOn, modeLabel, summaryNotice } from './notices.ts';
 
 interface OpenCall {
@@ -66,9 +60,9 @@ export class History {
   }
 
   tokens(): number {
-    let tokens = this.#measured?.tokens ?? Math.ceil((this.#system ?? '').length / charactersPerToken);
+    let tokens = this.#measured?.tokens ?? textTokens(this.#system ?? '');
     for (const { content } of this.#messages.slice(this.#measured?.messages))
-      tokens += estimateTokens(content);
+      tokens += contentTokens(content);
     return tokens;
   }
 

@@ -4,9 +4,6 @@ import type { AssistantPart, StoredImage, ToolCall } from '../../protocol/events
 import type { UserMessage } from '../../protocol/message.ts';
 import { imagePart, inputParts, noticeText } from '../message-text.ts';
 
-export const charactersPerToken = 4;
-const tokensPerImage = 1500;
-
 // Blobs are read when a request first needs them, so opening a session skips those that were compacted away.
 
 export function userMessage(message: UserMessage, blobs: Blobs): ModelMessage {
@@ -46,13 +43,4 @@ export function noticeMessage(label: string, text: string): ModelMessage {
 /** Reasoning alone is no reply, and providers refuse to take it back as one. */
 export function saysSomething(content: readonly AssistantPart[]): boolean {
   return content.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim() !== ''));
-}
-
-export function estimateTokens(content: readonly (InputPart | AssistantPart)[]): number {
-  let tokens = 0;
-  for (const part of content) {
-    if (part.type === 'image') tokens += tokensPerImage;
-    else tokens += (part.type === 'call' ? JSON.stringify(part.args) : part.text).length / charactersPerToken;
-  }
-  return Math.ceil(tokens);
 }

@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Reply } from '../../models/model.ts';
+import type { Model, Reply } from '../../models/model.ts';
 import type { AssistantPart, EngineEvent } from '../../protocol/events.ts';
 import type { CallId } from '../../protocol/message.ts';
 import type { History } from './history.ts';
-import { estimateTokens } from './model-messages.ts';
 import type { TurnContext } from './turn-context.ts';
 
 /** Sends the history and shows the reply as it comes. Steering can close it early, which leaves it `aborted`. */
@@ -31,11 +30,9 @@ export async function streamReply({ turn, session, model, tools, history }: Turn
   }
 }
 
-/** Call it before the reply is recorded. */
-export function usageOf({ usage, content, stop }: Reply, { history, model }: TurnContext): EngineEvent {
+export function usageOf({ usage, stop }: Reply, model: Model): EngineEvent {
   if (stop === 'error' || stop === 'aborted') return { type: 'usage', usage };
-  const prompt = usage.input + usage.cacheRead + usage.cacheWrite;
-  const used = prompt > 0 ? prompt + usage.output : history.tokens() + estimateTokens(content);
+  const used = usage.input + usage.cacheRead + usage.cacheWrite + usage.output;
   return { type: 'usage', usage, context: { used, size: model.contextWindow } };
 }
 

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { TurnFailure, type TurnRun } from '../../agent/engine.ts';
 import type { ModelError, Reply } from '../../models/model.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import { type SlashCommand, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
+import { type SlashCommand, slashCommandOf } from '../../protocol/message.ts';
 import { Background } from './calls/background.ts';
 import { type Call, openCalls, showCalls } from './calls/call.ts';
 import { Deferred } from './calls/deferred.ts';
@@ -23,7 +23,6 @@ export class Steps implements TurnRun {
   readonly #deferred = new Deferred();
   readonly #scheduler: Scheduler;
   readonly #progress: Progress;
-  readonly #commands: SlashCommand[] = [];
   #retries: Retries;
   /** The history holds something that the model must answer. */
   #replyDue = false;
@@ -43,7 +42,7 @@ export class Steps implements TurnRun {
   async respond(): Promise<void> {
     const { turn, history } = this.#context;
     if (this.#lengthAtRest !== undefined) this.#replyDue = history.messages.length > this.#lengthAtRest;
-    else this.#open();
+    else await this.#open();
     try {
       await this.#work();
     } finally {
@@ -56,22 +55,20 @@ export class Steps implements TurnRun {
     this.#lengthAtRest = history.messages.length;
   }
 
-  #open(): void {
+  /** A command can share its turn with steering that Send Now carried over. */
+  async #open(): Promise<void> {
     const { turn } = this.#context;
-    this.#receive(turn.opening);
-    if (!turn.continues) return;
-    turn.record(carryOn);
-    this.#replyDue = true;
+    const commands = turn.opening.flatMap((message) => slashCommandOf(message) ?? []);
+    this.#replyDue = turn.continues || commands.length < turn.opening.length;
+    if (turn.continues) turn.record(carryOn);
+    for (const command of commands) await this.#runCommand(command);
   }
 
   async #work(): Promise<void> {
     const { turn } = this.#context;
     while (!turn.signal.aborted) {
       if (this.#background.takeEndings()) this.#replyDue = true;
-      const command = this.#commands.shift();
-      if (command) {
-        await this.#runCommand(command);
-      } else if (!this.#replyDue && !turn.steeringPending) {
+      if (!this.#replyDue && !turn.steeringPending) {
         if (!this.#background.running) return;
         turn.setActivity({ kind: 'background' });
         await this.#background.nextEndingOrSteering();
@@ -83,17 +80,8 @@ export class Steps implements TurnRun {
     }
   }
 
-  #receive(messages: readonly UserMessage[]): void {
-    for (const message of messages) {
-      const command = slashCommandOf(message);
-      if (command) this.#commands.push(command);
-      else this.#replyDue = true;
-      this.#progress.heardFromUser();
-    }
-  }
-
   async #runCommand({ name, argument }: SlashCommand): Promise<void> {
-    const { turn, toolbox, history } = this.#context;
+    const { turn, toolbox } = this.#context;
     if (name === 'compact') {
       if (!(await this.#compact(argument)))
         turn.record({ type: 'note', text: t('There is nothing to compact.') });
@@ -101,8 +89,6 @@ export class Steps implements TurnRun {
     }
     turn.record({ type: 'context/clear' });
     toolbox.forgetReads();
-    this.#deferred.expire();
-    this.#replyDue = history.messages.length > 0;
   }
 
   #compact(hint?: string): Promise<boolean> {
@@ -122,8 +108,12 @@ export class Steps implements TurnRun {
     turn.beforeRequest();
     const events = briefing(history, project, turn.mode);
     if (events.length > 0) turn.record(...events);
-    this.#receive(turn.takeSteering());
-    if (this.#commands.length > 0 || !this.#replyDue) return;
+    if (turn.takeSteering().length > 0) {
+      this.#replyDue = true;
+      this.#progress.heardFromUser();
+    }
+    // A listener may have taken the steering back, and it was all there was to answer.
+    if (!this.#replyDue) return;
     if (history.messages.at(-1)?.role === 'assistant') turn.record(carryOn);
 
     reports.hold();
@@ -161,7 +151,7 @@ export class Steps implements TurnRun {
         ? { type: 'assistant/discard' }
         : { type: 'assistant/message', model: model.id, content, ...(reply.stop !== 'end' && { cut: true }) };
     const calls = openCalls(content, toolbox);
-    turn.record(ending, usageOf(reply, this.#context), ...showCalls(calls));
+    turn.record(ending, usageOf(reply, model), ...showCalls(calls));
     return calls;
   }
 

@@ -27,10 +27,6 @@ export class Deferred {
     this.#calls.delete(request.id);
   }
 
-  expire(): void {
-    this.#calls.clear();
-  }
-
   /** Names the deferred calls, but for `except`. Empty if there are none. */
   reminder(except: Call[] = []): string {
     const names = [...this.#calls.values()]

@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { agent, model, useAgent, writing } from './agent.ts';
+
+const isSummary = (step) => step.request.tools.length === 0;
+
+describe('compaction', () => {
+  useAgent();
+
+  it('happens near the limit, and keeps what is typed meanwhile', async () => {
+    const first = await agent.send('the task');
+    await agent.steer('an amendment');
+    first.reply('noted');
+    (await model.next()).call('read_file', { path: 'a.txt' }).end({ input: 120_000 });
+    const summary = await model.next();
+    assert.match(summary.userTexts[0], /the task[^]*an amendment[^]*alpha/);
+    assert.equal(agent.status().running.activity.kind, 'compacting');
+    await agent.steer('typed meanwhile');
+    await agent.queue('a row');
+    summary.reply('SUMMARY');
+    const next = await model.next();
+    assert.match(next.userTexts[0], /SUMMARY/);
+    assert.deepEqual(next.userTexts.slice(1), ['typed meanwhile']);
+    assert.equal(next.request.messages.length, 2);
+    assert.match(next.request.system, /You are Tiller/);
+    assert.equal(agent.items().length, 1);
+  });
+
+  it('goes on after an overflow, with the unanswered prompt as it was', async () => {
+    await agent.complete(await agent.send('old'));
+    (await agent.send('new')).fail('context-overflow');
+    (await model.next()).reply('SUMMARY');
+    const next = await model.next();
+    assert.deepEqual(next.userTexts.slice(1), ['new']);
+    await agent.complete(next);
+  });
+
+  it('reads a history that is too long for the model in parts', async () => {
+    await agent.complete(await agent.send(`START ${'x'.repeat(40_000)} END`));
+    const read = [];
+    model.respond((step) => {
+      if (step.userTexts.join().length > 12_000) return step.fail('context-overflow');
+      if (isSummary(step)) read.push(step.userTexts[0]);
+      step.reply(`part ${read.length}`);
+    });
+    await agent.queue('new');
+    assert.equal((await agent.ending()).outcome, 'completed');
+    assert.match(read[0], /START/);
+    read.slice(1).forEach((text, index) => assert.match(text, new RegExp(`<summary>\npart ${index + 1}`)));
+    assert.equal(
+      read
+        .join()
+        .match(/x{100,}/g)
+        .join('').length,
+      40_000,
+    );
+  });
+
+  it('says so when one message overflows, and is not stuck on it', async () => {
+    model.contextWindow = 8000;
+    model.respond((step) =>
+      step.userTexts.join().length > 30_000 ? step.fail('context-overflow') : step.reply('ok'),
+    );
+    await agent.queue('x'.repeat(50_000));
+    assert.match((await agent.ending()).failure.message, /too long/);
+    await agent.call('prompt', { text: 'shorter', intent: 'send' });
+    assert.equal((await agent.ending()).outcome, 'completed');
+  });
+
+  it('keeps deferred calls within reach', async () => {
+    const first = await agent.send();
+    await agent.steer('wait');
+    first.call('write_file', writing('b.txt'), 'kept').end({ input: 120_000 });
+    (await model.next()).reply('SUMMARY');
+    const next = await model.next();
+    assert.match(next.userTexts[0], /kept \(write_file/);
+    next.call('resume_calls').end();
+    await model.next();
+    assert.equal(agent.has('b.txt'), true);
+  });
+
+  it('loses nothing when it is stopped or gets no summary', async () => {
+    await agent.complete(await agent.send('old'));
+    (await agent.send('/compact')).text('Half a summ');
+    await agent.call('stop');
+    await agent.ending();
+    (await agent.send('/compact')).end();
+    assert.equal((await agent.ending()).outcome, 'failed');
+    assert.deepEqual((await agent.send('new')).userTexts, ['old', 'new']);
+  });
+
+  it('retries the summary', async () => {
+    await agent.complete(await agent.send());
+    (await agent.send('/compact')).fail('transient');
+    await agent.complete(await model.next(), 'SUMMARY');
+    assert.equal(agent.entries('context')[0].summary, 'SUMMARY');
+  });
+
+  it('runs queued /compact and /clear in their turns, and the prompts from a fresh context', async () => {
+    const first = await agent.send();
+    for (const text of ['/compact keep the names', '/clear', 'one', '/usr/bin/env fails'])
+      await agent.queue(text);
+    first.reply('done');
+    const summary = await model.next();
+    assert.match(summary.userTexts[0], /keep the names/);
+    summary.reply('SUMMARY');
+    (await model.next()).reply('first');
+    assert.deepEqual((await model.next()).userTexts, ['one', '/usr/bin/env fails']);
+    assert.deepEqual(
+      agent.entries('context').map(({ change }) => change),
+      ['compacted', 'cleared'],
+    );
+  });
+
+  it('keeps the steering that Send Now carries into the turn of a /clear', async () => {
+    await agent.send();
+    const { itemId } = await agent.queue('/clear');
+    await agent.steer('fresh');
+    await agent.call('sendNow', { itemId, turnId: agent.status().running.turnId });
+    assert.deepEqual((await model.next()).userTexts, ['fresh']);
+  });
+
+  it('asks nothing of the model when there is nothing to compact', async () => {
+    await agent.queue('/compact');
+    assert.equal((await agent.ending()).outcome, 'completed');
+    assert.deepEqual([model.requests.length, agent.entries('note').length], [0, 1]);
+  });
+});

@@ -1,0 +1,213 @@
+import assert from 'node:assert/strict';
+import { agent, hold, model, useAgent, writing } from './agent.ts';
+
+const append = { command: `node -e "fs.appendFileSync('order.txt', 'later command\\n')"` };
+
+/** Ends `step` with these calls while a steer is pending, and returns the request that carries the steer. */
+async function steerPast(step, ...calls) {
+  await agent.steer('wait');
+  for (const call of calls) step.call(...call);
+  step.end();
+  return model.next();
+}
+
+describe('steering in the engine', () => {
+  useAgent();
+
+  it('puts three steers into the next request, in order and unwrapped', async () => {
+    const first = await agent.send();
+    for (const text of ['one', 'two', 'three']) await agent.steer(text);
+    assert.equal(first.isOpen, true);
+    first.reply('final');
+    const second = await model.next();
+    assert.deepEqual(second.newUserTexts, ['one', 'two', 'three']);
+    await agent.complete(second);
+  });
+
+  it('waits for a question to be answered', async () => {
+    (await agent.send()).call('ask_user_question', { questions: [{ question: 'Which?' }] }).end();
+    const cardId = await agent.card();
+    await agent.steer('also this');
+    await agent.call('answerQuestion', { cardId, answers: [['the left one']] });
+    const second = await model.next();
+    assert.match(second.results[0], /the left one/);
+    assert.deepEqual(second.newUserTexts, ['also this']);
+  });
+
+  it('leaves no trace of a steer that was taken back', async () => {
+    const first = await agent.send();
+    await agent.steer('oops');
+    await agent.call('takeBack');
+    first.call('write_file', writing('b.txt')).end();
+    assert.deepEqual((await model.next()).userTexts, ['task']);
+    assert.equal(agent.has('b.txt'), true);
+  });
+
+  describe('deferred calls', () => {
+    const read = ['read_file', { path: 'a.txt' }];
+    const write = (name) => ['write_file', writing(`${name}.txt`), name];
+
+    it('runs the reads before the first change, and defers the rest', async () => {
+      const second = await steerPast(await agent.send(), read, write('b'), read);
+      assert.deepEqual(agent.statuses(), ['done', 'deferred', 'deferred']);
+      assert.match(second.results[1], /has not run/);
+      await agent.complete(second);
+      assert.equal(agent.has('b.txt'), false);
+    });
+
+    it('resumes them with one result, in their own entries, and only once', async () => {
+      (await steerPast(await agent.send(), write('b'), ['run_command', append]))
+        .call('resume_calls')
+        .call('resume_calls')
+        .end();
+      const { results } = await model.next();
+      assert.match(results[0], /write_file \(b\)[^]*run_command/);
+      assert.match(results[1], /No calls are deferred/);
+      assert.deepEqual(agent.statuses(), ['done', 'done']);
+      assert.deepEqual([agent.read('b.txt'), agent.read('order.txt')], ['b.txt\n', 'later command\n']);
+    });
+
+    it('resumes only those that are named', async () => {
+      (await steerPast(await agent.send(), write('b'), write('c')))
+        .call('resume_calls', { ids: ['c', 'c'] })
+        .end();
+      await model.next();
+      assert.deepEqual([agent.has('b.txt'), agent.has('c.txt')], [false, true]);
+    });
+
+    for (const args of [{ ids: ['b', 'other'] }, { ids: 'b' }, { id: 'c' }, '{"ids": ["']) {
+      it(`resumes nothing for ${JSON.stringify(args)}`, async () => {
+        (await steerPast(await agent.send(), write('b'))).call('resume_calls', args).end();
+        assert.match((await model.next()).results[0], /Nothing ran/);
+        assert.equal(agent.has('b.txt'), false);
+      });
+    }
+
+    it('defers them again for another steer, and names those left from before', async () => {
+      const second = await steerPast(await agent.send(), write('b'));
+      const third = await steerPast(second, ['resume_calls']);
+      assert.equal(agent.has('b.txt'), false);
+      const fourth = await steerPast(third, write('c'));
+      assert.match(fourth.results[0], /from earlier.*b \(write_file b\.txt\)/);
+      fourth.call('resume_calls').end();
+      await model.next();
+      assert.deepEqual(
+        agent.logged('change/start').map(({ callId }) => callId),
+        ['b', 'c'],
+      );
+    });
+
+    it('lets them expire with the turn', async () => {
+      await agent.complete(await steerPast(await agent.send(), write('b')));
+      (await agent.send()).call('resume_calls').end();
+      assert.match((await model.next()).results[0], /expires with its turn/);
+      assert.equal(agent.has('b.txt'), false);
+    });
+
+    it('does not split consecutive edits, but stops the change after them', async () => {
+      const stop = agent.test.sessions.onChange((_session, { event }) => {
+        if (event?.type !== 'change/start') return;
+        stop();
+        void agent.steer('wait');
+      });
+      (await agent.send())
+        .call(...write('b'))
+        .call(...write('c'))
+        .call('run_command', append)
+        .end();
+      await model.next();
+      assert.deepEqual(agent.statuses(), ['done', 'done', 'deferred']);
+    });
+
+    it('defers nothing when deferChanges is off', async () => {
+      agent.settings.deferChanges = false;
+      assert.deepEqual((await steerPast(await agent.send(), write('b'))).newUserTexts, ['wait']);
+      assert.equal(agent.has('b.txt'), true);
+    });
+  });
+
+  describe('a running command', () => {
+    let second;
+    beforeEach(async () => {
+      (await agent.send()).call('run_command', hold).call('run_command', append).end();
+      await agent.holding();
+      await agent.steer('meanwhile');
+      second = await model.next();
+    });
+
+    it('moves to the background, and the turn stays open for its ending and for steering', async () => {
+      assert.match(second.results[0], /background[^]*holding/);
+      assert.deepEqual(agent.statuses(), ['background', 'deferred']);
+      second.reply('waiting');
+      await agent.doing('background');
+      await agent.steer('one more');
+      (await model.next()).reply('noted');
+      await agent.doing('background');
+      agent.release();
+      const last = await model.next();
+      assert.match(last.newUserTexts[0], /^<notice[^]*released/);
+      assert.equal(agent.statuses()[0], 'done');
+      await agent.complete(last);
+    });
+
+    it('is reported after the reply that was streaming when it ended', async () => {
+      agent.release();
+      await agent.until(() => agent.statuses()[0] === 'done');
+      second.reply('unaware');
+      assert.match((await model.next()).newUserTexts[0], /released/);
+    });
+
+    it('ends before a call that stood after it is resumed', async () => {
+      second.call('resume_calls').end();
+      await agent.doing('tools');
+      agent.release();
+      assert.match((await model.next()).newUserTexts[0], /released/);
+      assert.equal(agent.read('order.txt'), 'held command\nlater command\n');
+    });
+
+    it('does not keep a steer waiting behind a resumed call', async () => {
+      second.call('resume_calls').end();
+      await agent.doing('tools');
+      await agent.steer('again');
+      assert.deepEqual((await model.next()).newUserTexts, ['again']);
+      assert.deepEqual(agent.statuses(), ['background', 'deferred']);
+    });
+
+    it('is ended by Stop, and the model hears of it', async () => {
+      await agent.call('stop');
+      await agent.ending();
+      assert.equal(agent.statuses()[0], 'interrupted');
+      assert.match((await agent.send()).userTexts.at(-2), /background command/);
+    });
+
+    it('is left to finish when the model fails', async () => {
+      second.fail('fatal');
+      await agent.doing('background');
+      agent.release();
+      assert.equal((await agent.ending()).outcome, 'failed');
+      assert.equal(agent.statuses()[0], 'done');
+    });
+  });
+
+  describe('a streaming reply', () => {
+    it('is closed by Deliver now, with its text kept and its finished change deferred', async () => {
+      const first = (await agent.send()).text('I will').call('write_file', writing('b.txt'));
+      await agent.steer('no');
+      await agent.call('deliverNow');
+      const second = await model.next();
+      assert.equal(first.isOpen, false);
+      assert.deepEqual([second.assistantTexts, second.newUserTexts], [['I will'], ['no']]);
+      assert.deepEqual(agent.statuses(), ['deferred']);
+      await agent.complete(second);
+    });
+
+    it('is closed by every steer with cutReply, even before its first word', async () => {
+      agent.settings.cutReply = true;
+      await agent.send();
+      for (const text of ['one', 'two', 'three', 'four']) {
+        await agent.steer(text);
+        assert.equal((await model.next()).userTexts.at(-1), text);
+      }
+    });
+  });
+});

@@ -1,0 +1,200 @@
+import assert from 'node:assert/strict';
+import { agent, hold, model, useAgent, writing } from './agent.ts';
+
+describe('the steps of a turn', () => {
+  useAgent();
+
+  it('extends each request unchanged, across turns and a change of mode', async () => {
+    (await agent.send()).reasoning('look first').call('read_file', { path: 'a.txt' }).end();
+    await agent.complete(await model.next());
+    await agent.call('configureSession', { mode: 'plan' });
+    const last = await agent.send('again');
+    assert.match(last.newUserTexts[1], /mode is plan/);
+    assert.deepEqual(last.request.messages[1].content[0], { type: 'reasoning', text: 'look first' });
+    for (const { request } of model.requests) {
+      assert.equal(request.system, last.request.system);
+      assert.equal(request.tools, last.request.tools);
+      request.messages.forEach((message, index) => assert.equal(message, last.request.messages[index]));
+    }
+    assert.equal(agent.logged('context/system').length, 1);
+  });
+
+  it('renews the system prompt when the instructions have changed', async () => {
+    await agent.complete(await agent.send());
+    agent.write('AGENTS.md', 'Indent with tabs.');
+    assert.match((await agent.send()).request.system, /Indent with tabs/);
+  });
+
+  it('refuses the prompt when there is no such model', async () => {
+    await agent.call('configureSession', { model: 'scripted/gone' });
+    await agent.queue('task');
+    assert.equal((await agent.ending()).failure.remedy, 'select-model');
+    assert.equal(agent.items().length, 1);
+  });
+
+  it('keeps the text so far after a Stop, and gives a waiting call a result', async () => {
+    const first = (await agent.send()).text('Half a').call('write_file', writing('b.txt'));
+    await agent.call('stop');
+    assert.equal(first.isOpen, false);
+    assert.equal((await agent.ending()).outcome, 'stopped');
+    const next = await agent.send('go on');
+    assert.deepEqual(next.assistantTexts, ['Half a']);
+    assert.match(next.results[0], /Not started/);
+    assert.equal(agent.has('b.txt'), false);
+  });
+
+  it('tells an interrupted call from one that never started', async () => {
+    (await agent.send()).call('run_command', hold).call('write_file', writing('b.txt')).end();
+    await agent.holding();
+    await agent.call('stop');
+    await agent.ending();
+    assert.deepEqual(agent.statuses(), ['interrupted', 'not-started']);
+    assert.equal((await agent.send()).results.length, 2);
+  });
+
+  it('answers broken JSON and an unknown tool with errors, and mends call ids', async () => {
+    const read = { path: 'a.txt' };
+    (await agent.send())
+      .call('read_file', '{"pa', 'x')
+      .call('nothing', {}, 'x')
+      .call('read_file', read, '')
+      .end();
+    const second = await model.next();
+    assert.match(second.results[0], /JSON/);
+    assert.match(second.results[1], /no tool named nothing/);
+    assert.match(second.results[2], /alpha/);
+    second.call('read_file', read, 'x').end();
+    await model.next();
+    assert.equal(new Set(agent.calls().map(({ callId }) => callId)).size, 4);
+  });
+
+  it('warns of the same failing call, and then ends the turn', async () => {
+    model.respond((step) => step.call('read_file', { path: 'missing' }).end());
+    await agent.queue('task');
+    assert.match((await agent.ending()).failure.message, /same failing read_file call/);
+    assert.equal(model.requests.length, 5);
+    assert.match(model.requests[3].newUserTexts[0], /failed 3 times/);
+  });
+
+  it('lets a call fail again and again while edits come between', async () => {
+    model.respond((step) => {
+      const count = model.requests.length;
+      if (count > 7) return step.reply('done');
+      step
+        .call('write_file', writing(`${count}.txt`))
+        .call('read_file', { path: 'missing' })
+        .end();
+    });
+    await agent.queue('task');
+    assert.equal((await agent.ending()).outcome, 'completed');
+  });
+
+  it('does not take an empty reply for an answer', async () => {
+    model.respond((step) => step.reasoning('hmm').text(' ').end());
+    await agent.queue('task');
+    assert.match((await agent.ending()).failure.message, /empty/);
+    assert.equal(model.requests.length, 3);
+  });
+
+  it('fails at the output limit, and Continue carries on from the kept text', async () => {
+    (await agent.send()).text('A long').end({ stop: 'length' });
+    assert.equal((await agent.ending()).failure.reason, 'output-limit');
+    const next = await agent.continue();
+    assert.deepEqual(next.assistantTexts, ['A long']);
+    assert.match(next.newUserTexts.join(), /Carry on/);
+    await agent.complete(next);
+  });
+
+  it('fails at the step cap, with unread steering back in the queue', async () => {
+    agent.settings.stepCap = 1;
+    const step = await agent.send();
+    await agent.steer('late');
+    step.call('read_file', { path: 'a.txt' }).end();
+    assert.equal((await agent.ending()).failure.reason, 'step-cap');
+    assert.deepEqual(
+      agent.items().map(({ preview, placement }) => [preview, placement]),
+      [['late', 'queued']],
+    );
+  });
+
+  it('reports usage and how full the context is', async () => {
+    (await agent.send()).text('done').end({ input: 100, cacheRead: 900, output: 10, cost: 0.5 });
+    await agent.ending();
+    assert.deepEqual(agent.status().context, { used: 1010, size: 128_000 });
+    assert.equal(agent.status().usage.cost, 0.5);
+  });
+
+  it('shows the end of a long output and stores the rest', async () => {
+    const command = `node -e "for (let i = 0; i < 2000; i++) console.log('line ' + i)"`;
+    (await agent.send()).call('run_command', { command }).end();
+    await model.next();
+    const [{ output, outputBlob }] = agent.calls();
+    assert.ok(output.length <= 4000 && output.includes('line 1999'));
+    assert.match(await agent.call('getBlob', { blob: outputBlob, encoding: 'utf8' }), /line 0\n/);
+  });
+
+  it('does not keep the turn open for the model’s own job, and tells the next turn of its ending', async () => {
+    (await agent.send()).call('run_command', { ...hold, background: true }).end();
+    await agent.complete(await model.next());
+    agent.release();
+    await agent.until(() => agent.logged('notice').length > 0);
+    assert.match((await agent.send('next')).newUserTexts[0], /^<notice/);
+  });
+
+  describe('retries', () => {
+    it('drops the broken reply, and takes steering into the retry', async () => {
+      const first = (await agent.send()).text('lost');
+      await agent.steer('and this');
+      first.fail('transient');
+      const retry = await model.next();
+      assert.deepEqual([retry.userTexts, retry.assistantTexts], [['task', 'and this'], []]);
+      await agent.complete(retry, 'whole');
+      assert.deepEqual(
+        agent
+          .entries('assistant')
+          .map(({ text }) => text)
+          .filter(Boolean),
+        ['whole'],
+      );
+    });
+
+    it('shows a countdown that honours Retry-After, and Stop ends it', async () => {
+      const before = Date.now();
+      (await agent.send()).fail('transient', { message: 'Slow down.', retryAfterMs: 60_000 });
+      await agent.doing('retrying');
+      const { until, cause } = agent.status().running.activity;
+      assert.ok(until >= before + 60_000);
+      assert.equal(cause, 'Slow down.');
+      await agent.call('stop');
+      assert.equal((await agent.ending()).outcome, 'stopped');
+      assert.equal(model.requests.length, 1);
+    });
+
+    it('backs off until the budget is spent', async () => {
+      agent.settings.retryBudgetSeconds = 0.015;
+      model.respond((step) => step.fail('transient'));
+      await agent.queue('task');
+      assert.equal((await agent.ending()).failure.reason, 'error');
+      assert.equal(model.requests.length, 5, 'waits of 1, 2, 4 and 8 ms');
+    });
+
+    it('keeps ten rows at a usage limit, and names the reset', async () => {
+      const step = await agent.send();
+      for (let row = 0; row < 10; row++) await agent.queue(`row ${row}`);
+      const before = Date.now();
+      step.fail('transient', { retryAfterMs: 3_600_000 });
+      assert.ok((await agent.ending()).failure.resetAt >= before + 3_600_000);
+      assert.equal(agent.items().length, 10);
+      assert.equal(model.requests.length, 1);
+    });
+
+    it('does not retry a fatal error, and passes on its remedy', async () => {
+      (await agent.send()).fail('fatal', { message: 'Bad key.', remedy: 'set-api-key' });
+      assert.deepEqual((await agent.ending()).failure, {
+        reason: 'error',
+        message: 'Bad key.',
+        remedy: 'set-api-key',
+      });
+    });
+  });
+});
