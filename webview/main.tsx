@@ -16,4 +16,4 @@ onHostMessage((message) => message.type === 'command' && runCommand(message.comm
 receiveReturnedMessages();
 startAnnouncing();
 returnToChatOnActivity();
-render(<App />, document.getElementById('root')!);
+render(<App />, document.body);

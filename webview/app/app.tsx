@@ -56,7 +56,9 @@ function leavePage(event: KeyboardEvent): void {
 
 function Panel() {
   const page = shownPage.value;
-  useLayoutEffect(() => void (document.hasFocus() && focusComposer()), []);
+  useLayoutEffect(() => {
+    if (document.hasFocus()) focusComposer();
+  }, []);
   useEffect(() => void loadToolkit(), []);
   return (
     <div class="app" onKeyDown={leavePage}>

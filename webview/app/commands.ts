@@ -1,7 +1,7 @@
 import type { PanelCommand } from '../../src/protocol/panel.ts';
 import { addReferences } from '../composer/drafts.ts';
 import { submit } from '../composer/submit.ts';
-import { showChat, shownPage } from './page.ts';
+import { showChat, showPage } from './page.ts';
 
 export function runCommand(command: PanelCommand): void {
   switch (command.name) {
@@ -14,9 +14,9 @@ export function runCommand(command: PanelCommand): void {
     case 'addToQueue':
       return submit('queue');
     case 'showSessions':
-      return void (shownPage.value = 'sessions');
+      return showPage('sessions');
     case 'showSettings':
-      return void (shownPage.value = 'settings');
+      return showPage('settings');
     case 'addReferences':
       addReferences(command.choices);
       return showChat();

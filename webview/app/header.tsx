@@ -5,34 +5,10 @@ import { Button } from '../controls/button.tsx';
 import { IconButton } from '../controls/icon-button.tsx';
 import { formatNumber } from '../host/locale.ts';
 import { act, environment, status } from '../host/store.ts';
-import { type Page, showChat, shownPage } from './page.ts';
+import { showChat, shownPage, showPage } from './page.ts';
 import { UsageButton, UsageDetails } from './usage.tsx';
 
-function PageButton({
-  page,
-  icon,
-  label,
-  count = 0,
-}: {
-  page: Page;
-  icon: string;
-  label: string;
-  count?: number;
-}) {
-  const shown = shownPage.value === page;
-  return (
-    <IconButton
-      icon={icon}
-      label={label}
-      data-testid={`show-${page}`}
-      aria-pressed={shown}
-      onClick={() => (shown ? showChat() : (shownPage.value = page))}
-    >
-      {count > 0 && <span class="count-badge">{formatNumber(count)}</span>}
-    </IconButton>
-  );
-}
-
+/** New Session, Switch Session and Settings are in the view's own title bar. */
 export function Header() {
   const [usageOpen, setUsageOpen] = useState(false);
   const { title, readOnly, damagedRecords } = status.value!;
@@ -49,18 +25,15 @@ export function Header() {
           {heading}
         </h1>
         {chat && <UsageButton open={usageOpen} toggle={() => setUsageOpen(!usageOpen)} />}
-        <IconButton
-          icon="add"
-          label={t('New Session')}
-          onClick={() => void act('newSession').then(showChat)}
-        />
-        <PageButton
-          page="sessions"
-          icon="history"
-          label={waiting > 0 ? t('Sessions ({0} waiting for you)', formatNumber(waiting)) : t('Sessions')}
-          count={waiting}
-        />
-        <PageButton page="settings" icon="gear" label={t('Settings')} />
+        {chat && waiting > 0 && (
+          <IconButton
+            icon="bell-dot"
+            label={t('Other sessions that need you: {0}', formatNumber(waiting))}
+            onClick={() => showPage('sessions')}
+          >
+            <span class="count-badge">{formatNumber(waiting)}</span>
+          </IconButton>
+        )}
       </div>
       {chat && usageOpen && <UsageDetails />}
       {chat && readOnly && (

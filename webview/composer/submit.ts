@@ -4,7 +4,7 @@ import { messageOf } from '../../src/protocol/errors.ts';
 import type { Intent, TurnId } from '../../src/protocol/message.ts';
 import { request } from '../host/bridge.ts';
 import { pageState, type SentMessage, updatePageState } from '../host/page-state.ts';
-import { act, environment, note, queue, readOnly, sessionId, status } from '../host/store.ts';
+import { act, environment, note, queue, readOnly, sentCount, sessionId, status } from '../host/store.ts';
 import { contentOf, emptyDraft, isBlank } from './draft.ts';
 import { addToDraft, changeDraft, draft } from './drafts.ts';
 import { type Gesture, intentOf, isBusy, type Situation } from './policy.ts';
@@ -85,6 +85,7 @@ export function submit(gesture: Gesture): void {
 
   batch(() => {
     note('');
+    if (intent !== 'queue') sentCount.value++;
     changeDraft(() => emptyDraft);
     updatePageState(({ unacknowledged }) => ({ unacknowledged: [...unacknowledged, sent] }));
   });

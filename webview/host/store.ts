@@ -60,6 +60,9 @@ onHostMessage((message) =>
   }),
 );
 
+/** Counts the messages sent from this page that go to the conversation rather than the queue. */
+export const sentCount = signal(0);
+
 export const noteText = signal('');
 
 /** A quiet line above the composer. It stays until it is dismissed or the next message is sent. */

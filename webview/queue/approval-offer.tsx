@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { Button } from '../controls/button.tsx';
+import { Menu } from '../controls/menu.tsx';
 import { formatList } from '../host/locale.ts';
 import { act, environment, status } from '../host/store.ts';
 
@@ -9,19 +9,28 @@ export function ApprovalOffer() {
   const { trusted, projectCommands = [] } = environment.value ?? {};
   if (readOnly || !trusted || (mode !== 'ask' && mode !== 'edit')) return null;
   return (
-    <p class="queue-offer" data-testid="queue-offer">
+    <div class="queue-offer" data-testid="queue-offer">
       <span class="muted">
         {mode === 'ask' ? t('Each change will wait for approval.') : t('Commands may wait for approval.')}
       </span>
       {mode === 'edit' && projectCommands.length > 0 && (
-        <Button
-          appearance="link"
-          title={t('Let these commands run without asking in this workspace')}
-          onClick={() => act('allowProjectCommands')}
+        <Menu
+          icon="shield"
+          class="queue-allow"
+          label={t('Allow tests and builds…')}
+          groups={() => [
+            [
+              {
+                label: t('Run these without asking in this workspace'),
+                detail: formatList(projectCommands),
+                run: () => act('allowProjectCommands'),
+              },
+            ],
+          ]}
         >
-          {t('Allow {0}', formatList(projectCommands))}
-        </Button>
+          {t('Allow tests and builds…')}
+        </Menu>
       )}
-    </p>
+    </div>
   );
 }

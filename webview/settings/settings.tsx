@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { useEffect, useRef } from 'preact/hooks';
 import { describeIntent, gestureKeys } from '../composer/labels.ts';
 import { intentOf } from '../composer/policy.ts';
 import { Button } from '../controls/button.tsx';
@@ -31,8 +32,10 @@ function BusyEnterRow({ busyEnter }: { busyEnter: BusyEnter }) {
 export function Settings() {
   const { checkEnabled, readOnly } = status.value!;
   const { busyEnter, checkCommand } = environment.value!;
+  const page = useRef<HTMLDivElement>(null);
+  useEffect(() => page.current!.focus(), []);
   return (
-    <div class="page settings">
+    <div ref={page} class="page settings" tabIndex={-1}>
       <BusyEnterRow busyEnter={busyEnter} />
       <section>
         <h2>{t('This session')}</h2>
