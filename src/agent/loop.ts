@@ -4,32 +4,17 @@ import { type Inbox, isRow, isSteering } from '../inbox/inbox.ts';
 import { findRow, isBeingEdited, requireNotEdited, returnedToComposer, rowHasGone } from '../inbox/items.ts';
 import { mergeRows, steerAllRows, updateRow } from '../inbox/update.ts';
 import { Refusal } from '../protocol/errors.ts';
-import type { SessionEvent, Trigger } from '../protocol/events.ts';
+import type { SessionEvent } from '../protocol/events.ts';
 import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
 import type { InboxItem } from '../protocol/queue.ts';
-import type { Mode } from '../protocol/settings.ts';
 import type { Failure, TurnEnding } from '../protocol/turn.ts';
 import { currentOptions, type LoopParts } from './parts.ts';
+import { endingOf, type Phase, type Start, startFor } from './phase.ts';
 import { routeMessage, type Situation } from './route.ts';
 import { runTurn } from './run-turn.ts';
 import { Spending } from './spending.ts';
 import { RunningTurn } from './turn.ts';
-
-/** A turn that is about to begin. */
-interface Start {
-  trigger: Trigger;
-  itemIds: InboxItemId[];
-  model?: string;
-  mode?: Mode;
-}
-
-export type Phase =
-  | { kind: 'idle' }
-  | { kind: 'admitting' | 'running'; turn: RunningTurn }
-  /** `next` is reserved, and begins when the turn has settled. */
-  | { kind: 'stopping'; turn: RunningTurn; cause: 'stop' | 'send-now'; next?: Start }
-  | { kind: 'closed' };
 
 type TakeResult = 'started' | 'paused' | 'blocked' | 'empty';
 
@@ -290,15 +275,6 @@ export class AgentLoop {
     this.#parts.journal.publisher.publish({ kind: 'queue' });
     this.#parts.journal.publisher.publish({ kind: 'status' });
   }
-}
-
-function startFor(row: InboxItem, trigger: Trigger): Start {
-  return { trigger, itemIds: [row.id], model: row.model, mode: row.mode };
-}
-
-function endingOf(phase: Phase, failure: Failure | undefined): TurnEnding {
-  if (phase.kind === 'stopping') return { outcome: phase.cause === 'stop' ? 'stopped' : 'replaced' };
-  return failure ? { outcome: 'failed', failure } : { outcome: 'completed' };
 }
 
 function turnChanged(): Refusal {

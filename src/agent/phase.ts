@@ -1,0 +1,30 @@
+import type { Trigger } from '../protocol/events.ts';
+import type { InboxItemId } from '../protocol/message.ts';
+import type { InboxItem } from '../protocol/queue.ts';
+import type { Mode } from '../protocol/settings.ts';
+import type { Failure, TurnEnding } from '../protocol/turn.ts';
+import type { RunningTurn } from './turn.ts';
+
+/** A turn that is about to begin. */
+export interface Start {
+  trigger: Trigger;
+  itemIds: InboxItemId[];
+  model?: string;
+  mode?: Mode;
+}
+
+export type Phase =
+  | { kind: 'idle' }
+  | { kind: 'admitting' | 'running'; turn: RunningTurn }
+  /** `next` is reserved, and begins when the turn has settled. */
+  | { kind: 'stopping'; turn: RunningTurn; cause: 'stop' | 'send-now'; next?: Start }
+  | { kind: 'closed' };
+
+export function startFor(row: InboxItem, trigger: Trigger): Start {
+  return { trigger, itemIds: [row.id], model: row.model, mode: row.mode };
+}
+
+export function endingOf(phase: Phase, failure: Failure | undefined): TurnEnding {
+  if (phase.kind === 'stopping') return { outcome: phase.cause === 'stop' ? 'stopped' : 'replaced' };
+  return failure ? { outcome: 'failed', failure } : { outcome: 'completed' };
+}
