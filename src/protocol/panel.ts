@@ -82,8 +82,12 @@ export type RequestResult<N extends RequestName> = N extends OperationName
     ? PanelResults[N]
     : void;
 
-/** From the webview to the host. */
-export const requestSchema = z.object({ id: z.string(), name: z.string(), params: z.unknown() });
+/** From the webview to the host. Whatever has an `id` gets a response, if only a refusal. */
+export const requestSchema = z.object({
+  id: z.string(),
+  name: z.optional(z.unknown()),
+  params: z.optional(z.unknown()),
+});
 
 export interface Environment {
   busyEnter: BusyEnter;

@@ -1,0 +1,136 @@
+/** What `vscode.extensions.getExtension<TillerApi>('tiller.tiller').activate()` resolves to. */
+export interface TillerApi {
+  /** Makes a session without showing it. */
+  createSession(): Promise<SessionRef>;
+  /** The session that the panel shows, or would show if it were open. */
+  getShownSession(): Promise<SessionRef>;
+  /** Resolves once the message is in the session's log. A held row counts as accepted. */
+  prompt(request: PromptRequest): Promise<PromptResult>;
+  getQueue(request: SessionRef): Promise<Queue>;
+  updateQueue(request: SessionRef & { itemId: string; action: QueueAction }): Promise<void>;
+  /** Cancels the running turn, switches Auto-run on, and runs a row next, or all the rows as one prompt. */
+  sendNow(request: SendNowRequest): Promise<void>;
+  /** `dispatched` says whether a row started. */
+  setAutoRun(
+    request: SessionRef & { enabled: boolean },
+  ): Promise<SessionRef & { autoRun: boolean; dispatched: boolean }>;
+  /** Starts the first row and, only if that succeeds, switches Auto-run on. */
+  drain(request: SessionRef): Promise<{ dispatched: boolean }>;
+  /** Moves a session's rows to the end of another's queue. */
+  transferQueue(request: SessionRef & { toSessionId: string }): Promise<void>;
+  /** Cancels the running turn. If messages are pending, Auto-run goes off. */
+  stop(request: SessionRef): Promise<void>;
+
+  onDidChangeQueue(listener: (queue: Queue) => void): Disposable;
+  onDidEndTurn(listener: (turn: EndedTurn) => void): Disposable;
+  /** Asked before each prompt enters the transcript. Steering skips it. */
+  onPromptSubmit(hook: (prompt: SubmittedPrompt) => HookResult | Promise<HookResult>): Disposable;
+}
+
+export interface Disposable {
+  dispose(): void;
+}
+
+export interface SessionRef {
+  sessionId: string;
+}
+
+export interface PromptRequest extends SessionRef {
+  text: string;
+  /** `steer` enters the running turn if that still takes steering. Anything else becomes a row, and obeys Auto-run. */
+  intent: 'send' | 'queue' | 'steer';
+  /** Shown on the row, and tells the model that the text is not the user's. `API` by default. */
+  sender?: string;
+  /** A new row replaces a pending one with the same sender and key. */
+  key?: string;
+}
+
+export type Placement = 'queued' | 'steering';
+
+export interface PromptResult {
+  messageId: string;
+  itemId?: string;
+  placement?: Placement;
+}
+
+export type QueueAction = { kind: 'edit'; text: string } | { kind: 'remove' } | { kind: 'steer' };
+
+export type SendNowRequest = SessionRef & {
+  /** The turn to cancel: if another is running, the call fails with `turn-changed`. By default, the one running now. */
+  turnId?: string;
+} & ({ scope?: 'row'; itemId: string } | { scope: 'all' });
+
+export interface QueueItem {
+  id: string;
+  messageId: string;
+  placement: Placement;
+  /** The text, or its start if `truncated`. */
+  preview: string;
+  truncated?: boolean;
+  sender?: string;
+  key?: string;
+  /** A turn has taken it, so it can no longer be changed. */
+  claimed?: boolean;
+}
+
+export type FailureReason =
+  | 'error'
+  | 'output-limit'
+  | 'step-cap'
+  | 'spending-limit'
+  | 'check-failed'
+  | 'refused';
+
+export interface Failure {
+  reason: FailureReason;
+  message: string;
+}
+
+export interface Queue extends SessionRef {
+  revision: number;
+  items: QueueItem[];
+  autoRun: boolean;
+  /** Why rows wait although Auto-run may be on. */
+  hold?: Failure | { reason: 'restored' | 'editing' };
+  /** The running turn. */
+  turnId?: string;
+}
+
+export type EndedTurn = SessionRef & { turnId: string } & (
+    | { outcome: 'completed' | 'stopped' | 'replaced' | 'interrupted' }
+    | { outcome: 'failed'; failure: Failure }
+  );
+
+export interface SubmittedPrompt extends SessionRef {
+  text: string;
+  /** Absent when the user sent it. */
+  sender?: string;
+}
+
+/** A refused prompt is a row again, and the queue is held with the reason. */
+export type HookResult =
+  | undefined
+  | { action: 'allow' }
+  | { action: 'rewrite'; text: string }
+  | { action: 'refuse'; reason: string };
+
+/** What every method rejects with. */
+export interface TillerError extends Error {
+  code: ErrorCode;
+}
+
+export type ErrorCode =
+  | 'invalid-request'
+  | 'session-not-found'
+  | 'session-not-owned'
+  | 'session-too-new'
+  | 'queue-item-not-found'
+  | 'queue-item-editing'
+  | 'queue-full'
+  | 'message-too-large'
+  | 'reference-not-found'
+  | 'steer-unavailable'
+  | 'turn-changed'
+  | 'cancel-in-progress'
+  | 'storage-failed'
+  | 'internal';

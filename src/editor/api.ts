@@ -1,0 +1,73 @@
+import * as vscode from 'vscode';
+import type { TillerApi, TillerError } from '../api.d.ts';
+import { toRequestError } from '../protocol/errors.ts';
+import type { OperationName, OperationParams, OperationResult } from '../protocol/operations.ts';
+import type { Operations } from '../sessions/operations.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { logError } from './log.ts';
+import type { ShownSession } from './shown-session.ts';
+
+/** Other extensions get copies, so nothing that they do to a value reaches a session. */
+export function createApi(sessions: Sessions, operations: Operations, shown: ShownSession): TillerApi {
+  async function call<N extends OperationName>(
+    name: N,
+    params: OperationParams<N>,
+  ): Promise<OperationResult<N>> {
+    try {
+      return structuredClone(await operations.call(name, params));
+    } catch (error) {
+      const { code, message } = toRequestError(error);
+      throw Object.assign(new Error(message), { code }) satisfies TillerError;
+    }
+  }
+  const runningTurn = (sessionId: unknown) =>
+    [...sessions.loaded()].find(({ id }) => id === sessionId)?.queue().turnId;
+
+  return {
+    createSession: () => call('createSession', {}),
+    getShownSession: async () => ({ sessionId: (await shown.get()).id }),
+    prompt(request) {
+      const { sessionId, text, intent, sender = 'API', key } = { ...request };
+      return call('prompt', { sessionId, text, intent, sender, key });
+    },
+    getQueue: (request) => call('getQueue', request),
+    updateQueue: (request) => call('updateQueue', request),
+    sendNow: (request) =>
+      call('sendNow', { ...request, turnId: request?.turnId ?? runningTurn(request?.sessionId) }),
+    setAutoRun: (request) => call('setAutoRun', request),
+    drain: (request) => call('drain', request),
+    transferQueue: (request) => call('transferQueue', request),
+    stop: (request) => call('stop', request),
+
+    onDidChangeQueue(listener) {
+      const reported = new WeakMap<Session, string>();
+      return new vscode.Disposable(
+        sessions.onChange((session, { kind }) => {
+          if (kind !== 'queue' && kind !== 'reload') return;
+          const queue = session.queue();
+          const json = JSON.stringify(queue);
+          if (reported.get(session) === json) return;
+          reported.set(session, json);
+          void tell(listener, queue);
+        }),
+      );
+    },
+    onDidEndTurn: (listener) =>
+      new vscode.Disposable(
+        sessions.onChange((session, change) => {
+          if (change.kind !== 'event' || change.event.type !== 'turn/end') return;
+          void tell(listener, { sessionId: session.id, turnId: change.event.turnId, ...change.event.ending });
+        }),
+      ),
+    onPromptSubmit: (hook) => new vscode.Disposable(sessions.onPromptSubmit(hook)),
+  };
+}
+
+async function tell<T>(listener: (value: T) => unknown, value: T): Promise<void> {
+  try {
+    await listener(structuredClone(value));
+  } catch (error) {
+    logError(error);
+  }
+}

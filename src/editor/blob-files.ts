@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import type { BlobId, SessionId } from '../protocol/message.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+
+const scheme = 'tiller-blob';
+
+/** The editor takes the tab's title and language from `name`. Without a blob, the file is empty. */
+export function blobUri(sessionId: SessionId, blob: BlobId | undefined, name: string): vscode.Uri {
+  const path = `/${name.replaceAll('\\', '/').replace(/^\/+/, '')}`;
+  return vscode.Uri.from({ scheme, path, query: `${sessionId}/${blob ?? ''}` });
+}
+
+/** Serves blobs as read-only files, so that the editor decodes them as it does the originals, and shows images. */
+export function registerBlobFiles(sessions: Sessions): vscode.Disposable {
+  const readFile = (uri: vscode.Uri) => {
+    const [sessionId = '', blob] = uri.query.split('/');
+    if (!blob) return new Uint8Array();
+    const blobs = sessions.has(sessionId) ? sessions.open(sessionId).blobs : undefined;
+    if (!blobs?.has(blob)) throw vscode.FileSystemError.FileNotFound(uri);
+    return blobs.get(blob);
+  };
+  const refuse = (uri: vscode.Uri) => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  const provider: vscode.FileSystemProvider = {
+    readFile,
+    stat: (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: readFile(uri).length }),
+    readDirectory: () => [],
+    watch: () => vscode.Disposable.from(),
+    onDidChangeFile: () => vscode.Disposable.from(),
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+  return vscode.workspace.registerFileSystemProvider(scheme, provider, {
+    isReadonly: true,
+    isCaseSensitive: true,
+  });
+}

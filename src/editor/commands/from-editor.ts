@@ -1,0 +1,76 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { messageOf, Refusal } from '../../protocol/errors.ts';
+import { limits } from '../../protocol/message.ts';
+import { rowsOf } from '../../protocol/queue.ts';
+import type { Operations } from '../../sessions/operations.ts';
+import type { Session } from '../../sessions/session.ts';
+import { formatNumber } from '../language.ts';
+import { plain } from '../plain.ts';
+import { describeProblems } from '../references/problems.ts';
+import { type FrozenText, nameLines } from '../references/selection.ts';
+
+/** The box stays open, with its text, until the message is accepted. Closing it returns the focus. */
+export async function askAndSend(
+  operations: Operations,
+  session: Session,
+  intent: 'queue' | 'steer',
+  selection: FrozenText | undefined,
+): Promise<void> {
+  const box = vscode.window.createInputBox();
+  box.title = intent === 'queue' ? t('Queue a Message') : t('Steer the Running Turn');
+  box.prompt = selection && plain(t('{0} is attached.', selection.name));
+  box.ignoreFocusOut = true;
+  let turnId = session.queue().turnId;
+  box.onDidChangeValue(() => (box.validationMessage = undefined));
+  box.onDidAccept(async () => {
+    if (box.busy || box.value.trim() === '') return;
+    box.busy = true;
+    turnId = session.queue().turnId ?? turnId;
+    try {
+      const references = selection && [selection];
+      await operations.call('prompt', { sessionId: session.id, text: box.value, intent, turnId, references });
+      box.hide();
+    } catch (error) {
+      box.validationMessage = plain(messageOf(error));
+      box.busy = false;
+    }
+  });
+  box.show();
+  await new Promise((resolve) => box.onDidHide(resolve));
+  box.dispose();
+}
+
+export async function queueList(operations: Operations, session: Session, markdown: string): Promise<void> {
+  const items = (await import('./list-items.ts')).listItems(markdown);
+  if (items.length === 0)
+    throw new Refusal('invalid-request', t('Select a Markdown list with at least one open item.'));
+  // Half a list would leave the user to work out where it stopped.
+  if (rowsOf(session.queue()).length + items.length > limits.rows) {
+    throw new Refusal(
+      'queue-full',
+      t('The list does not fit: a queue holds at most {0} rows.', formatNumber(limits.rows)),
+    );
+  }
+  await Promise.all(
+    items.map((text) => operations.call('prompt', { sessionId: session.id, text, intent: 'queue' })),
+  );
+}
+
+/** The code is attached as it is now, since its lines may have moved by the time the row runs. */
+export async function queueFix(
+  operations: Operations,
+  session: Session,
+  document: vscode.TextDocument,
+  diagnostics: vscode.Diagnostic[],
+): Promise<void> {
+  const { uri } = document;
+  const { start, end } = diagnostics.map(({ range }) => range).reduce((all, range) => all.union(range));
+  const around = document.validateRange(new vscode.Range(Math.max(0, start.line - 3), 0, end.line + 4, 0));
+  await operations.call('prompt', {
+    sessionId: session.id,
+    intent: 'queue',
+    text: `Fix ${describeProblems(diagnostics.map((diagnostic) => ({ uri, diagnostic })))}`,
+    references: [{ kind: 'text', name: nameLines(uri, around), text: document.getText(around) }],
+  });
+}

@@ -1,0 +1,114 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type { Session } from '../../sessions/session.ts';
+import { forgetAlwaysAllowed } from '../always-allowed.ts';
+import { getBusyEnter, setBusyEnter } from '../busy-enter.ts';
+import { log } from '../log.ts';
+import type { Panel } from '../panel/panel.ts';
+import type { PanelParts } from '../panel/parts.ts';
+import { freezeSelection } from '../references/selection.ts';
+import { reportFailure } from '../report-failure.ts';
+
+const sessionActions = () => import('./session-actions.ts');
+const rowActions = () => import('./row-actions.ts');
+const fromEditor = () => import('./from-editor.ts');
+
+export function registerCommands(parts: PanelParts, panel: Panel): vscode.Disposable {
+  const { context, workspace, models, operations, shown } = parts;
+  /** The session is the one shown at the gesture, whatever is shown by the time the command ends. */
+  const onShown = (run: (session: Session) => Promise<unknown>) => async () => run(await shown.get());
+  const operation = (name: 'steerAll' | 'deliverNow' | 'resume' | 'stop' | 'clearQueue') =>
+    onShown((session) => operations.call(name, { sessionId: session.id }));
+  const quick = (intent: 'queue' | 'steer') => async () => {
+    const selection = freezeSelection();
+    const session = await shown.get();
+    await (await fromEditor()).askAndSend(operations, session, intent, selection);
+  };
+  const addFiles = async (uris: vscode.Uri[]) => {
+    const { choicesOf } = await import('../references/choices.ts');
+    await panel.reveal({ name: 'addReferences', choices: await choicesOf(workspace, uris) });
+  };
+
+  const commands: Record<string, (...args: never[]) => unknown> = {
+    focus(sessionId?: unknown) {
+      if (typeof sessionId === 'string' && sessionId !== shown.peek()?.id) shown.show(sessionId);
+      return panel.reveal();
+    },
+    newSession() {
+      shown.showNew();
+      return panel.reveal();
+    },
+    switchSession: () => panel.reveal({ name: 'showSessions' }),
+    showSettings: () => panel.reveal({ name: 'showSettings' }),
+    showLog: () => log().show(),
+    submit: () => panel.send({ name: 'submit' }),
+    submitAlternate: () => panel.send({ name: 'submitAlternate' }),
+    addToQueue: () => panel.send({ name: 'addToQueue' }),
+
+    quickQueue: quick('queue'),
+    quickSteer: quick('steer'),
+    async queueList() {
+      const text = freezeSelection()?.text ?? '';
+      const session = await shown.get();
+      await (await fromEditor()).queueList(operations, session, text);
+    },
+    async queueFix(document: vscode.TextDocument, diagnostics: vscode.Diagnostic[]) {
+      const session = await shown.get();
+      await (await fromEditor()).queueFix(operations, session, document, diagnostics);
+    },
+    async addSelection() {
+      const reference = freezeSelection();
+      const uri = vscode.window.activeTextEditor?.document.uri;
+      if (reference)
+        await panel.reveal({ name: 'addReferences', choices: [{ label: reference.name, reference }] });
+      else if (uri) await addFiles([uri]);
+    },
+    addFiles: (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
+      addFiles(selected?.length ? selected : clicked ? [clicked] : []),
+
+    steerRow: onShown(async (session) => (await rowActions()).steerRow(operations, session)),
+    sendRowNow: onShown(async (session) => (await rowActions()).sendRowNow(operations, session)),
+    steerAll: operation('steerAll'),
+    deliverNow: operation('deliverNow'),
+    resume: operation('resume'),
+    stop: operation('stop'),
+    clearQueue: operation('clearQueue'),
+    takeBack: onShown(async (session) => {
+      await operations.call('takeBack', { sessionId: session.id });
+      await panel.reveal();
+    }),
+    toggleAutoRun: onShown(async (session) => {
+      const { autoRun } = await operations.call('setAutoRun', {
+        sessionId: session.id,
+        enabled: !session.queue().autoRun,
+      });
+      vscode.window.setStatusBarMessage(autoRun ? t('Auto-run is on.') : t('Auto-run is off.'), 3000);
+    }),
+    async toggleBusyEnter() {
+      const steers = getBusyEnter(context.globalState) === 'queue';
+      await setBusyEnter(context.globalState, steers ? 'steer' : 'queue');
+      vscode.window.setStatusBarMessage(
+        steers ? t('While a turn runs, Enter steers.') : t('While a turn runs, Enter queues.'),
+        3000,
+      );
+    },
+
+    moveQueue: onShown(async ({ id }) => (await sessionActions()).moveQueue(operations, id)),
+    exportSession: onShown(async ({ id }) => (await sessionActions()).openExport(operations, id)),
+    selectModel: onShown(async ({ id }) => (await sessionActions()).selectModel(parts, { sessionId: id })),
+    forgetAllowed: () => forgetAlwaysAllowed(context),
+    setApiKey: () => models.setApiKey(),
+  };
+
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`tiller.${name}`, async (...args: never[]) => {
+        try {
+          await run(...args);
+        } catch (error) {
+          reportFailure(error);
+        }
+      }),
+    ),
+  );
+}

@@ -1,0 +1,85 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type { SessionId } from '../../protocol/message.ts';
+import type { RequestParams } from '../../protocol/panel.ts';
+import type { SessionSummary } from '../../protocol/session.ts';
+import type { Remedy } from '../../protocol/turn.ts';
+import type { Operations } from '../../sessions/operations.ts';
+import type { Session } from '../../sessions/session.ts';
+import { formatNumber } from '../language.ts';
+import type { PanelParts } from '../panel/parts.ts';
+import { plain } from '../plain.ts';
+
+type ModelParts = Pick<PanelParts, 'models' | 'operations'>;
+
+const titleOf = (summary?: SessionSummary) => plain(summary?.title || t('Untitled session'));
+
+export async function confirmDelete(operations: Operations, sessionId: SessionId): Promise<void> {
+  const summary = (await operations.call('listSessions', {})).find((each) => each.sessionId === sessionId);
+  const confirmed = await vscode.window.showWarningMessage(
+    t('Delete "{0}"?', titleOf(summary)),
+    {
+      modal: true,
+      detail: t('Its transcript and queue are deleted for good. The files that it changed stay as they are.'),
+    },
+    t('Delete'),
+  );
+  if (confirmed) await operations.call('deleteSession', { sessionId });
+}
+
+export async function openExport(operations: Operations, sessionId: SessionId): Promise<void> {
+  const { markdown } = await operations.call('exportSession', { sessionId });
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: 'markdown', content: markdown }),
+  );
+}
+
+export async function moveQueue(operations: Operations, sessionId: SessionId): Promise<void> {
+  const others = (await operations.call('listSessions', {}))
+    .filter(
+      (summary) =>
+        summary.sessionId !== sessionId && summary.state !== 'elsewhere' && summary.state !== 'too-new',
+    )
+    .map((summary) => ({
+      label: titleOf(summary),
+      description: summary.rows > 0 ? t('{0} queued', formatNumber(summary.rows)) : undefined,
+      sessionId: summary.sessionId,
+    }));
+  const picked = await vscode.window.showQuickPick<vscode.QuickPickItem & { sessionId?: SessionId }>(
+    [{ label: `$(add) ${t('New session')}` }, ...others],
+    { placeHolder: t('Which session should take the queue?') },
+  );
+  if (!picked) return;
+  const toSessionId = picked.sessionId ?? (await operations.call('createSession', {})).sessionId;
+  await operations.call('transferQueue', { sessionId, toSessionId });
+}
+
+/** A session's model becomes that of new sessions too. A row's does so only when there is none yet. */
+export async function selectModel(
+  { models, operations }: ModelParts,
+  { sessionId, itemId, source }: RequestParams<'selectModel'>,
+): Promise<void> {
+  const model = await models.pick(source);
+  if (model === undefined) return;
+  const configuration = vscode.workspace.getConfiguration('tiller');
+  if (itemId === undefined) {
+    await operations.call('configureSession', { sessionId, model });
+  } else {
+    const { items } = await operations.call('getQueue', { sessionId });
+    const mode = items.find((item) => item.id === itemId)?.mode;
+    await operations.call('updateQueue', { sessionId, itemId, action: { kind: 'configure', model, mode } });
+    if (configuration.get('model')) return;
+  }
+  await configuration.update('model', model, vscode.ConfigurationTarget.Global);
+}
+
+export async function mend(parts: ModelParts, session: Session, remedy: Remedy): Promise<void> {
+  switch (remedy) {
+    case 'select-model':
+      return selectModel(parts, { sessionId: session.id });
+    case 'set-api-key':
+      return parts.models.setApiKey(session.status().model);
+    case 'open-settings':
+      await vscode.commands.executeCommand('workbench.action.openSettings', '@ext:tiller.tiller');
+  }
+}

@@ -1,0 +1,77 @@
+import * as vscode from 'vscode';
+import type { Environment } from '../../protocol/panel.ts';
+import { getBusyEnter, onDidChangeBusyEnter } from '../busy-enter.ts';
+import { logError } from '../log.ts';
+import { onProgress } from '../progress/on-progress.ts';
+import type { PanelParts } from './parts.ts';
+
+/** What the page shows that is not part of its session. */
+export class EnvironmentWatcher {
+  readonly #parts: PanelParts;
+  readonly #onChange: (environment: Environment) => void;
+  readonly #listeners: vscode.Disposable;
+  #projectCommands: string[] = [];
+  /** Project commands are offered only while rows wait, and are read again when that offer may be out of date. */
+  #offerFor: string | undefined;
+  #reported = '';
+
+  constructor(parts: PanelParts, onChange: (environment: Environment) => void) {
+    this.#parts = parts;
+    this.#onChange = onChange;
+    const refresh = () => void this.refresh().catch(logError);
+    this.#listeners = vscode.Disposable.from(
+      onProgress(parts.sessions, parts.shown, refresh),
+      onDidChangeBusyEnter(refresh),
+      vscode.workspace.onDidGrantWorkspaceTrust(refresh),
+      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('tiller') && refresh()),
+      // Another window may have changed the preference.
+      vscode.window.onDidChangeWindowState(refresh),
+    );
+  }
+
+  current(): Environment {
+    const { context, sessions, shown } = this.#parts;
+    const { trusted, checkCommand } = sessions.host.settings();
+    const others = [...sessions.loaded()].filter((session) => session !== shown.peek());
+    return {
+      busyEnter: getBusyEnter(context.globalState),
+      trusted,
+      checkCommand,
+      projectCommands: this.#projectCommands,
+      othersNeedYou: others.filter((session) => session.summary().state === 'needs-you').length,
+    };
+  }
+
+  async refresh(): Promise<void> {
+    this.#report();
+    const { workspace, shown } = this.#parts;
+    const offered = workspace.trusted() && shown.peek()?.summary().rows;
+    const offerFor = offered ? JSON.stringify([shown.peek()?.id, workspace.allowedCommands()]) : undefined;
+    if (offerFor === this.#offerFor) return;
+    this.#offerFor = offerFor;
+    if (!offered) return;
+    const { projectCommands } = await import('../../tools/commands/project-commands.ts');
+    const commands = await projectCommands(workspace);
+    if (offerFor !== this.#offerFor) return;
+    this.#projectCommands = commands;
+    this.#report();
+  }
+
+  /** Allows exactly the commands that the user was shown. */
+  async allowProjectCommands(): Promise<void> {
+    await this.#parts.workspace.allowAlways('command', this.#projectCommands);
+    await this.refresh();
+  }
+
+  dispose(): void {
+    this.#listeners.dispose();
+  }
+
+  #report(): void {
+    const environment = this.current();
+    const json = JSON.stringify(environment);
+    if (json === this.#reported) return;
+    this.#reported = json;
+    this.#onChange(environment);
+  }
+}

@@ -1,0 +1,60 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { Refusal } from '../../protocol/errors.ts';
+import type { BlobId, TurnId } from '../../protocol/message.ts';
+import type { Session } from '../../sessions/session.ts';
+import { isForeignShare, namePath } from '../../tools/paths.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import { blobUri } from '../blob-files.ts';
+
+const { executeCommand } = vscode.commands;
+
+export async function openFile(workspace: Workspace, given: string, line?: number): Promise<void> {
+  const path = [undefined, ...workspace.folders()]
+    .map((folder) => namePath(workspace, given, folder?.path).path)
+    .find((candidate) => !isForeignShare(workspace, candidate) && existsSync(candidate));
+  if (!path) throw new Refusal('reference-not-found', t('{0} was not found.', given));
+  const uri = vscode.Uri.file(path);
+  if (statSync(path).isDirectory()) return executeCommand('revealInExplorer', uri);
+  const selection = line && line > 0 ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  await executeCommand('vscode.open', uri, { selection });
+}
+
+/** Compares each file before the turn's first edit with the file after its last. */
+export async function openDiff(session: Session, turnId: TurnId, path?: string): Promise<void> {
+  const turn = session.findTurn(turnId);
+  const diffs = turn.files
+    .filter((file) => path === undefined || file.path === path)
+    .map((file) => ({
+      file,
+      before: blobUri(session.id, file.edits[0]?.before, file.name),
+      after: blobUri(session.id, file.edits.at(-1)?.after, file.name),
+    }));
+  const [first] = diffs;
+  if (!first) throw new Refusal('invalid-request', t('This turn has no such change.'));
+  if (diffs.length === 1) {
+    await executeCommand(
+      'vscode.diff',
+      first.before,
+      first.after,
+      t('{0} (changed by Tiller)', basename(first.file.name)),
+    );
+  } else {
+    const resources = diffs.map(({ file, before, after }) => [vscode.Uri.file(file.path), before, after]);
+    await executeCommand('vscode.changes', t('Changes: {0}', turn.title), resources);
+  }
+}
+
+export async function openBlob(session: Session, blob: BlobId, name: string): Promise<void> {
+  if (!session.blobs.has(blob)) throw new Refusal('reference-not-found', t('{0} was not found.', name));
+  await executeCommand('vscode.open', blobUri(session.id, blob, name));
+}
+
+export async function openLink(url: string): Promise<void> {
+  if (!/^(https?:\/\/|mailto:)/i.test(url) || !URL.canParse(url)) {
+    throw new Refusal('invalid-request', t('Only web and mail links can be opened.'));
+  }
+  await vscode.env.openExternal(vscode.Uri.parse(url, true));
+}

@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { Boot } from '../../protocol/panel.ts';
+
+/** `folder` holds the webview's bundle. The script passes its nonce on to the chunks that it imports. */
+export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot): string {
+  const nonce = randomUUID();
+  const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource}`,
+    `font-src ${webview.cspSource}`,
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  return `<!doctype html>
+<html lang="${boot.locale}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Tiller</title>
+<link rel="stylesheet" href="${address('main.css')}">
+<script id="boot" type="application/json">${JSON.stringify(boot).replaceAll('<', '\\u003c')}</script>
+<script type="module" nonce="${nonce}" src="${address('main.js')}"></script>
+</head>
+<body></body>
+</html>`;
+}

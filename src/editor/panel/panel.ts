@@ -1,0 +1,161 @@
+import { setImmediate } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { Refusal, toRequestError } from '../../protocol/errors.ts';
+import type { SessionId } from '../../protocol/message.ts';
+import { type HostMessage, type PanelCommand, requestSchema } from '../../protocol/panel.ts';
+import { setContextKey } from '../context-keys.ts';
+import { language, onDidChangeLanguage } from '../language.ts';
+import { logError } from '../log.ts';
+import { onProgress } from '../progress/on-progress.ts';
+import { EnvironmentWatcher } from './environment.ts';
+import { pageHtml } from './page.ts';
+import type { PanelParts } from './parts.ts';
+import { createRouter, type Router } from './requests.ts';
+import { Updates } from './updates.ts';
+
+/** The view in the side bar. Its page is destroyed whenever it is hidden, and says `ready` when it is back. */
+export class Panel {
+  readonly #parts: PanelParts;
+  readonly #environment: EnvironmentWatcher;
+  readonly #route: Router;
+  readonly #listeners: vscode.Disposable;
+  #view: vscode.WebviewView | undefined;
+  #badge: vscode.ViewBadge | undefined;
+  /** Set while there is a page that has said `ready`. */
+  #updates: Updates | undefined;
+  #waitingCommands: PanelCommand[] = [];
+
+  constructor(parts: PanelParts) {
+    this.#parts = parts;
+    this.#environment = new EnvironmentWatcher(parts, (environment) => {
+      if (this.#updates) this.#post({ type: 'environment', environment });
+    });
+    this.#route = createRouter(parts, {
+      ready: () => this.#ready(),
+      allowProjectCommands: () => this.#environment.allowProjectCommands(),
+    });
+    this.#listeners = vscode.Disposable.from(
+      this.#environment,
+      vscode.window.registerWebviewViewProvider('tiller.chat', {
+        resolveWebviewView: (view) => this.#resolve(view),
+      }),
+      onDidChangeLanguage(() => this.#loadPage()),
+      parts.shown.onDidChange(() => this.#updates && this.#followShownSession()),
+      // A session's status shows the settings' model and mode until it has its own.
+      vscode.workspace.onDidChangeConfiguration(() => this.#updates?.add({ kind: 'status' })),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.#updates?.add({ kind: 'status' })),
+      onProgress(parts.sessions, parts.shown, () => this.#warm()),
+      new vscode.Disposable(
+        parts.sessions.onChange((session, change) => {
+          if (session === this.#updates?.session) this.#updates.add(change);
+        }),
+      ),
+    );
+  }
+
+  /** Whether the user has that session in front of them. */
+  isInSight(sessionId: SessionId): boolean {
+    return !!this.#view?.visible && vscode.window.state.focused && this.#parts.shown.peek()?.id === sessionId;
+  }
+
+  setBadge(badge: vscode.ViewBadge | undefined): void {
+    this.#badge = badge;
+    // The editor ignores `undefined` for a webview's badge, and draws none for 0.
+    if (this.#view) this.#view.badge = badge ?? { value: 0, tooltip: '' };
+  }
+
+  /** Opens and focuses the panel, and has the page carry out `command` once it is there. */
+  async reveal(command: PanelCommand = { name: 'focus' }): Promise<void> {
+    await vscode.commands.executeCommand('tiller.chat.focus');
+    if (this.#updates) this.send(command);
+    else this.#waitingCommands.push(command);
+  }
+
+  /** Without a page, nothing happens: a key must not send a draft that the user can't see. */
+  send(command: PanelCommand): void {
+    if (!this.#updates) return;
+    this.#updates.flush();
+    this.#post({ type: 'command', command });
+  }
+
+  dispose(): void {
+    this.#listeners.dispose();
+    this.#updates?.dispose();
+    this.#updates = this.#view = undefined;
+  }
+
+  #resolve(view: vscode.WebviewView): void {
+    this.#view = view;
+    view.webview.onDidReceiveMessage((message) => void this.#receive(message));
+    view.onDidChangeVisibility(() => {
+      setContextKey('panelVisible', view.visible);
+      if (!view.visible) this.#forgetPage();
+    });
+    view.onDidDispose(() => {
+      if (this.#view !== view) return;
+      this.#view = undefined;
+      setContextKey('panelVisible', false);
+      this.#forgetPage();
+    });
+    this.#loadPage();
+    setContextKey('panelVisible', view.visible);
+    if (this.#badge) view.badge = this.#badge;
+    // The session is read while the page loads.
+    void setImmediate().then(() => this.#parts.shown.get());
+  }
+
+  #loadPage(): void {
+    if (!this.#view) return;
+    this.#forgetPage();
+    const { webview } = this.#view;
+    const folder = vscode.Uri.joinPath(this.#parts.context.extensionUri, 'dist', 'webview');
+    webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    webview.html = pageHtml(webview, folder, language());
+  }
+
+  #forgetPage(): void {
+    this.#updates?.dispose();
+    this.#updates = undefined;
+    setContextKey('composerFocus', false);
+  }
+
+  async #ready(): Promise<void> {
+    await this.#parts.shown.get();
+    if (!this.#view?.visible) return;
+    this.#post({ type: 'environment', environment: this.#environment.current() });
+    this.#followShownSession();
+    for (const command of this.#waitingCommands.splice(0)) this.send(command);
+    setTimeout(() => this.#warm());
+  }
+
+  #warm(): void {
+    if (this.#updates) this.#parts.sessions.warm(this.#updates.session.id);
+  }
+
+  #followShownSession(): void {
+    const session = this.#parts.shown.peek();
+    this.#updates?.dispose();
+    this.#updates = session && new Updates(session, (message) => this.#post(message));
+  }
+
+  async #receive(message: unknown): Promise<void> {
+    const envelope = requestSchema.safeParse(message);
+    if (!envelope.success) return logError('The panel sent a message that is not a request.');
+    const { id, name, params } = envelope.data;
+    const response: HostMessage = { type: 'response', id };
+    try {
+      response.result = await this.#route(name, params);
+    } catch (error) {
+      if (!(error instanceof Refusal)) logError(error);
+      response.error = toRequestError(error);
+    }
+    // A model request that this started goes out before the page is given anything to draw.
+    await setImmediate();
+    this.#updates?.flush();
+    this.#post(response);
+  }
+
+  #post(message: HostMessage): void {
+    if (this.#view?.visible) this.#view.webview.postMessage(message).then(undefined, logError);
+  }
+}

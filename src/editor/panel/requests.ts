@@ -1,0 +1,69 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import type * as z from 'zod/mini';
+import { Refusal } from '../../protocol/errors.ts';
+import { type OperationName, operationSchemas } from '../../protocol/operations.ts';
+import {
+  type PanelRequestName,
+  panelSchemas,
+  type RequestParams,
+  type RequestResult,
+} from '../../protocol/panel.ts';
+import { parseRequest } from '../../protocol/parse.ts';
+import { setBusyEnter } from '../busy-enter.ts';
+import { setContextKey } from '../context-keys.ts';
+import type { PanelParts } from './parts.ts';
+
+type Handlers = {
+  [N in PanelRequestName]: (params: RequestParams<N>) => RequestResult<N> | PromiseLike<RequestResult<N>>;
+};
+
+export type Router = (name: unknown, params: unknown) => Promise<unknown>;
+
+const sessionActions = () => import('../commands/session-actions.ts');
+const choices = () => import('../references/choices.ts');
+const opening = () => import('./open.ts');
+
+/** Reaches the handler with no await, so requests take effect in the order sent. */
+export function createRouter(
+  parts: PanelParts,
+  own: Pick<Handlers, 'ready' | 'allowProjectCommands'>,
+): Router {
+  const { context, workspace, sessions, operations, shown } = parts;
+  const handlers: Handlers = {
+    ...own,
+    newSession: () => void shown.showNew(),
+    showSession: ({ sessionId }) => void shown.show(sessionId),
+    confirmDeleteSession: async ({ sessionId }) =>
+      (await sessionActions()).confirmDelete(operations, sessionId),
+    openExport: async ({ sessionId }) => (await sessionActions()).openExport(operations, sessionId),
+    moveQueue: async ({ sessionId }) => (await sessionActions()).moveQueue(operations, sessionId),
+    setBusyEnter: ({ busyEnter }) => setBusyEnter(context.globalState, busyEnter),
+    setComposerFocus: ({ focused }) => setContextKey('composerFocus', focused),
+    selectModel: async (params) => (await sessionActions()).selectModel(parts, params),
+    remedy: async ({ sessionId, remedy }) =>
+      (await sessionActions()).mend(parts, sessions.open(sessionId), remedy),
+    findReferences: async ({ query }) => (await choices()).findReferences(workspace, query),
+    findSymbols: async ({ query }) => (await choices()).findSymbols(workspace, query),
+    resolveUris: async ({ uris }) => (await choices()).droppedChoices(workspace, uris),
+    listPromptFiles: async () => (await import('../references/prompt-files.ts')).listPromptFiles(workspace),
+    openFile: async ({ path, line }) => (await opening()).openFile(workspace, path, line),
+    openDiff: async ({ sessionId, turnId, path }) =>
+      (await opening()).openDiff(sessions.open(sessionId), turnId, path),
+    openBlob: async ({ sessionId, blob, name }) =>
+      (await opening()).openBlob(sessions.open(sessionId), blob, name),
+    openLink: async ({ url }) => (await opening()).openLink(url),
+    copy: ({ text }) => vscode.env.clipboard.writeText(text),
+  };
+  return async (name, params) => {
+    if (isKeyOf<OperationName>(operationSchemas, name)) return operations.callUnchecked(name, params);
+    if (!isKeyOf<PanelRequestName>(panelSchemas, name))
+      throw new Refusal('invalid-request', t('The request is not valid.'));
+    const handle = handlers[name] as (params: unknown) => unknown;
+    return handle(parseRequest(panelSchemas[name] as z.ZodMiniType, params));
+  };
+}
+
+function isKeyOf<Key extends string>(table: Record<Key, unknown>, name: unknown): name is Key {
+  return typeof name === 'string' && Object.hasOwn(table, name);
+}

@@ -1,0 +1,91 @@
+import type { Change } from '../../agent/change.ts';
+import type { HostMessage, SessionUpdate } from '../../protocol/panel.ts';
+import type { TranscriptDelta } from '../../protocol/transcript.ts';
+import type { Session } from '../../sessions/session.ts';
+
+const frameMs = 16;
+
+/** Keeps one page up with one session: first its whole view, then at most one update a frame. */
+export class Updates {
+  readonly session: Session;
+  readonly #post: (message: HostMessage) => void;
+  #needsView = true;
+  #deltas: TranscriptDelta[] = [];
+  readonly #touched = new Set<'queue' | 'status'>();
+  /** As JSON, which later changes to the session can't reach. */
+  #posted = { queue: '', status: '' };
+  #cancelTimer: (() => void) | undefined;
+
+  constructor(session: Session, post: (message: HostMessage) => void) {
+    this.session = session;
+    this.#post = post;
+    this.#schedule();
+  }
+
+  add(change: Change): void {
+    if (change.kind === 'event' || change.kind === 'deleted') return;
+    if (change.kind === 'reload') this.#needsView = true;
+    else if (change.kind === 'transcript') this.#addDelta(change.delta);
+    else this.#touched.add(change.kind);
+    this.#schedule();
+  }
+
+  /** Not from a session's listener: a view taken there may already hold deltas that are still to be heard. */
+  flush(): void {
+    this.dispose();
+    const message = this.#needsView ? this.#view() : this.#update();
+    this.#needsView = false;
+    this.#deltas = [];
+    this.#touched.clear();
+    if (!message) return;
+    this.#post(message);
+    const timer = setTimeout(() => this.flush(), frameMs);
+    this.#cancelTimer = () => clearTimeout(timer);
+  }
+
+  dispose(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+  }
+
+  /** An immediate runs after the promises that lead to a model request, so the request goes out first. */
+  #schedule(): void {
+    if (this.#cancelTimer) return;
+    const immediate = setImmediate(() => this.flush());
+    this.#cancelTimer = () => clearImmediate(immediate);
+  }
+
+  #addDelta(delta: TranscriptDelta): void {
+    const last = this.#deltas.at(-1);
+    if (
+      delta.op === 'append' &&
+      last?.op === 'append' &&
+      last.index === delta.index &&
+      last.field === delta.field
+    ) {
+      this.#deltas[this.#deltas.length - 1] = { ...last, text: last.text + delta.text };
+    } else {
+      this.#deltas.push(delta);
+    }
+  }
+
+  #view(): HostMessage {
+    const view = this.session.view();
+    this.#posted = { queue: JSON.stringify(view.queue), status: JSON.stringify(view.status) };
+    return { type: 'view', view };
+  }
+
+  #update(): HostMessage | undefined {
+    const update: SessionUpdate = { sessionId: this.session.id, deltas: this.#deltas };
+    if (this.#touched.has('queue')) update.queue = this.#ifChanged('queue', this.session.queue());
+    if (this.#touched.has('status')) update.status = this.#ifChanged('status', this.session.status());
+    return update.deltas.length > 0 || update.queue || update.status ? { type: 'update', update } : undefined;
+  }
+
+  #ifChanged<T>(part: 'queue' | 'status', value: T): T | undefined {
+    const json = JSON.stringify(value);
+    if (json === this.#posted[part]) return undefined;
+    this.#posted[part] = json;
+    return value;
+  }
+}

@@ -1,0 +1,61 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { rowsOf } from '../../protocol/queue.ts';
+import type { TurnEnding } from '../../protocol/turn.ts';
+import type { Session } from '../../sessions/session.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
+import { formatNumber } from '../language.ts';
+import { logError } from '../log.ts';
+import type { Panel } from '../panel/panel.ts';
+import { plain } from '../plain.ts';
+
+/** One notification when a queue comes to rest or a turn starts to wait for the user, unless they can see it. */
+export function registerNotifications(sessions: Sessions, panel: Panel): vscode.Disposable {
+  const endings = new WeakMap<Session, TurnEnding>();
+  const waiting = new WeakSet<Session>();
+  const notify = (session: Session, message: string, warns: boolean) => {
+    if (!panel.isInSight(session.id)) show(session, message, warns).catch(logError);
+  };
+  return new vscode.Disposable(
+    sessions.onChange((session, change) => {
+      if (change.kind === 'status') {
+        const [pending] = session.status().cards;
+        if (!pending) return void waiting.delete(session);
+        if (waiting.has(session)) return;
+        waiting.add(session);
+        notify(
+          session,
+          pending.card.kind === 'question'
+            ? t('Tiller has a question for you.')
+            : t('Tiller needs your approval.'),
+          true,
+        );
+      }
+      if (change.kind !== 'event') return;
+      if (change.event.type === 'turn/end') endings.set(session, change.event.ending);
+      if (change.event.type !== 'run/end') return;
+      const ending = endings.get(session);
+      endings.delete(session);
+      // Any other ending was the user's own doing.
+      if (ending?.outcome === 'completed' || ending?.outcome === 'failed') {
+        notify(session, describeRest(session, ending), ending.outcome === 'failed');
+      }
+    }),
+  );
+}
+
+function describeRest(session: Session, ending: TurnEnding): string {
+  const rows = rowsOf(session.queue()).length;
+  if (ending.outcome === 'failed') {
+    const { message } = ending.failure;
+    return rows ? t('Tiller is holding the queue. {0}', message) : t('Tiller could not finish. {0}', message);
+  }
+  return rows
+    ? t('Tiller has finished its turn. Still queued: {0}.', formatNumber(rows))
+    : t('Tiller has finished "{0}".', session.status().title);
+}
+
+async function show(session: Session, message: string, warns: boolean): Promise<void> {
+  const ask = warns ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+  if (await ask(plain(message), t('Show'))) await vscode.commands.executeCommand('tiller.focus', session.id);
+}

@@ -1,0 +1,97 @@
+import { stat } from 'node:fs/promises';
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { Refusal } from '../../protocol/errors.ts';
+import type { ReferenceChoice } from '../../protocol/panel.ts';
+import { namePath } from '../../tools/paths.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import { fileIndex } from './file-index.ts';
+import { freezeSelection, nameLines } from './selection.ts';
+
+const mostChoices = 30;
+
+export async function findReferences(workspace: Workspace, query: string): Promise<ReferenceChoice[]> {
+  const lowerQuery = query.toLowerCase();
+  const selection = freezeSelection();
+  const special: ReferenceChoice[] = [
+    ...(selection
+      ? [{ label: 'selection', detail: selection.name, reference: { kind: 'selection' } } as const]
+      : []),
+    { label: 'problems', detail: t('Errors and warnings in the editor'), reference: { kind: 'problems' } },
+  ];
+  const open = openFiles().map((uri) => namePath(workspace, uri.fsPath).name);
+  // A bare `@` is answered at once, and starts the listing that the next key press needs.
+  const index = await fileIndex(workspace, { wait: query !== '' });
+  const names = new Set([
+    ...open.filter((name) =>
+      name
+        .slice(name.lastIndexOf('/') + 1)
+        .toLowerCase()
+        .startsWith(lowerQuery),
+    ),
+    ...(index?.find(query, mostChoices) ?? []),
+  ]);
+  return [
+    ...special.filter(({ label }) => label.startsWith(lowerQuery)),
+    ...[...names].slice(0, mostChoices).map((name) => pathChoice(workspace, name, name.endsWith('/'))),
+  ];
+}
+
+export async function findSymbols(workspace: Workspace, query: string): Promise<ReferenceChoice[]> {
+  if (query.length < 2) return [];
+  const symbols = await vscode.commands.executeCommand<vscode.SymbolInformation[]>(
+    'vscode.executeWorkspaceSymbolProvider',
+    query,
+  );
+  return symbols
+    .filter(({ name, location }) => name !== '' && location.uri.scheme === 'file' && location.range)
+    .slice(0, mostChoices)
+    .map(({ name, location: { uri, range } }) => {
+      const label = name.slice(0, 200);
+      const { path } = namePath(workspace, uri.fsPath);
+      const reference = {
+        kind: 'symbol',
+        path,
+        name: label,
+        from: range.start.line + 1,
+        to: range.end.line + 1,
+      } as const;
+      return { label, detail: nameLines(uri, range), reference };
+    });
+}
+
+export function choicesOf(workspace: Workspace, uris: vscode.Uri[]): Promise<ReferenceChoice[]> {
+  return Promise.all(
+    uris.map(async (uri) => {
+      // The page sees a remote's files under the scheme that the workbench gives them.
+      const onDisk = uri.scheme === 'file' || uri.scheme === 'vscode-remote';
+      const path = uri.scheme === 'file' ? uri.fsPath : vscode.Uri.file(uri.path).fsPath;
+      const stats = onDisk ? await stat(path).catch(() => undefined) : undefined;
+      if (!stats)
+        throw new Refusal('reference-not-found', t('{0} is not a saved file or a folder.', uri.path));
+      return pathChoice(workspace, path, stats.isDirectory());
+    }),
+  );
+}
+
+export function droppedChoices(workspace: Workspace, uris: string[]): Promise<ReferenceChoice[]> {
+  return choicesOf(
+    workspace,
+    uris.map((uri) => vscode.Uri.parse(uri)),
+  );
+}
+
+function pathChoice(workspace: Workspace, given: string, isFolder: boolean): ReferenceChoice {
+  const { path, name } = namePath(workspace, given);
+  return { label: isFolder ? `${name}/` : name, reference: { kind: isFolder ? 'folder' : 'file', path } };
+}
+
+/** The active one first. */
+function openFiles(): vscode.Uri[] {
+  return vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .sort((a, b) => Number(b.isActive) - Number(a.isActive))
+    .flatMap(({ input }) =>
+      input instanceof vscode.TabInputText && input.uri.scheme === 'file' ? [input.uri] : [],
+    );
+}

@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+
+const shownProblems = 100;
+
+export interface Problem {
+  uri: vscode.Uri;
+  diagnostic: vscode.Diagnostic;
+}
+
+/** The editor's errors, then its warnings. */
+export function currentProblems(): Problem[] {
+  return vscode.languages
+    .getDiagnostics()
+    .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ uri, diagnostic })))
+    .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
+    .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);
+}
+
+/** For the model: one line a problem. */
+export function describeProblems(problems: Problem[]): string {
+  const lines = problems
+    .slice(0, shownProblems)
+    .map(({ uri, diagnostic: { range, severity, message, source } }) => {
+      const place = `${vscode.workspace.asRelativePath(uri)}:${range.start.line + 1}:${range.start.character + 1}`;
+      const level = vscode.DiagnosticSeverity[severity].toLowerCase();
+      return `${place} ${level}: ${message.slice(0, 2000)}${source ? ` (${source})` : ''}`;
+    });
+  if (problems.length > shownProblems) lines.push(`[${problems.length - shownProblems} more]`);
+  return lines.join('\n');
+}

@@ -1,0 +1,112 @@
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { t } from '@vscode/l10n';
+import { messageOf, Refusal } from '../../protocol/errors.ts';
+import type { Reference } from '../../protocol/operations.ts';
+import type { ResolvedReference } from '../../sessions/host.ts';
+import { decodeText, isBinary } from '../../tools/files/encoding.ts';
+import { toLf } from '../../tools/files/line-endings.ts';
+import { wholeFileBytes } from '../../tools/files/text-file.ts';
+import { locate, type Place } from '../../tools/paths.ts';
+import { ripgrep, scopeOf } from '../../tools/search/ripgrep.ts';
+import type { Workspace } from '../../tools/workspace.ts';
+import { currentProblems, describeProblems } from './problems.ts';
+import { promptFileOf } from './prompt-files.ts';
+
+/** About 25,000 tokens. The model can read the rest of a file itself. */
+const attachedCharacters = 100_000;
+const listedFiles = 400;
+
+const refusal = (message: string) => new Refusal('reference-not-found', message);
+
+/** A selection that is still among `references` was empty when the message arrived. */
+export async function resolveReferences(
+  workspace: Workspace,
+  text: string,
+  references: Reference[],
+): Promise<ResolvedReference[]> {
+  const resolved = await Promise.all([
+    promptFileOf(workspace, text),
+    ...references.map((reference) => resolve(workspace, reference)),
+  ]);
+  return resolved.filter((each) => each !== undefined);
+}
+
+async function resolve(workspace: Workspace, reference: Reference): Promise<ResolvedReference> {
+  if (reference.kind === 'text') return attach(reference.name, reference.text);
+  if (reference.kind === 'selection')
+    throw refusal(t('@selection could not be attached: nothing is selected in the editor.'));
+  if (reference.kind === 'problems')
+    return attach(
+      'problems',
+      describeProblems(currentProblems()) || 'The editor shows no errors or warnings.',
+    );
+  const place = locate(workspace, reference.path);
+  try {
+    if (reference.kind === 'folder') return attach(`${place.name}/`, await listFolder(workspace, place));
+    const file = await readFile(workspace, place);
+    return reference.kind === 'symbol' && typeof file.data === 'string'
+      ? symbolIn(file.data, place, reference)
+      : bounded(file);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT')
+      throw refusal(t('{0} was not found.', place.name));
+    throw refusal(t('Tiller could not read {0}: {1}', place.name, messageOf(error)));
+  }
+}
+
+async function readFile(workspace: Workspace, { real, name }: Place): Promise<ResolvedReference> {
+  const unsaved = workspace.unsavedBuffer(real);
+  if (unsaved) return { name, mimeType: 'text/plain', data: toLf(unsaved.text) };
+  if (!(await stat(real)).isFile()) throw refusal(t('{0} is not a file.', name));
+  const bytes = await buffer(createReadStream(real, { end: wholeFileBytes }));
+  const text = decodeText(bytes, workspace.encoding(real));
+  if (isBinary(text)) throw refusal(t('{0} is neither text nor an image.', name));
+  return { name, mimeType: 'text/plain', data: toLf(text) };
+}
+
+function symbolIn(
+  text: string,
+  place: Place,
+  { name, from, to }: Extract<Reference, { kind: 'symbol' }>,
+): ResolvedReference {
+  // Some language servers give only the line of the name.
+  const lines = text.split('\n').slice(Math.max(0, from - 1), to > from ? to : from + 40);
+  const code = lines.join('\n');
+  const word = /[\p{L}\p{N}_$]+/u.exec(name)?.[0] ?? '';
+  if (!code.includes(word)) throw refusal(t('{0} has moved in {1}. Choose it again.', name, place.name));
+  return attach(`${place.name}:${from}-${from + lines.length - 1}`, code);
+}
+
+async function listFolder(workspace: Workspace, place: Place): Promise<string> {
+  const entries = await readdir(place.real, { withFileTypes: true });
+  const { cwd, target } = scopeOf(place);
+  const paths: string[] = [];
+  const onLine = (path: string) => paths.push(path) <= listedFiles;
+  const whole = await ripgrep(workspace, {
+    args: ['--files', target],
+    cwd,
+    onLine,
+    signal: AbortSignal.timeout(60_000),
+  });
+  if (whole) return paths.sort().join('\n') || 'The folder has no files.';
+  const top = entries
+    .slice(0, listedFiles)
+    .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
+  return [...top.sort(), '[The folder has more than this. Use list_files.]'].join('\n');
+}
+
+function attach(name: string, text: string): ResolvedReference {
+  return bounded({ name, mimeType: 'text/plain', data: text });
+}
+
+function bounded(reference: ResolvedReference): ResolvedReference {
+  const { data } = reference;
+  if (typeof data !== 'string' || data.length <= attachedCharacters) return reference;
+  return {
+    ...reference,
+    data: `${data.slice(0, attachedCharacters).toWellFormed()}\n[Cut here. Read the file for the rest.]`,
+  };
+}

@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { defaultSettings, modes, type Settings } from '../protocol/settings.ts';
+import { log } from './log.ts';
+
+/** The loop asks at every step, so the settings are read only after they change. */
+export function watchSettings(context: vscode.ExtensionContext): () => Settings {
+  let cached: Settings | undefined;
+  const forget = () => (cached = undefined);
+  context.subscriptions.push(
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('tiller') && forget()),
+    vscode.workspace.onDidGrantWorkspaceTrust(forget),
+  );
+  return () => (cached ??= readSettings());
+}
+
+const isText = (value: unknown) => typeof value === 'string';
+const isBoolean = (value: unknown) => typeof value === 'boolean';
+const isMode = (value: unknown): value is Settings['mode'] => modes.some((mode) => mode === value);
+const atLeast =
+  (least: number) =>
+  (value: unknown): value is number =>
+    typeof value === 'number' && value >= least;
+
+/** The editor only underlines a value that breaks the manifest's schema, and hands it over all the same. */
+function readSetting<T>(name: string, isValid: (value: unknown) => value is T, fallback: T): T {
+  const value = vscode.workspace.getConfiguration('tiller').get(name);
+  if (isValid(value)) return value;
+  log().warn(`tiller.${name} is not valid. Using ${JSON.stringify(fallback)} instead.`);
+  return fallback;
+}
+
+function readSettings(): Settings {
+  return {
+    model: readSetting('model', isText, '').trim() || undefined,
+    // A misspelt "plan" must not allow edits.
+    mode: readSetting('mode', isMode, 'ask'),
+    trusted: vscode.workspace.isTrusted,
+    deferChanges: readSetting('steering.deferChanges', isBoolean, defaultSettings.deferChanges),
+    cutReply: readSetting('steering.cutReply', isBoolean, defaultSettings.cutReply),
+    checkCommand: readSetting('queue.checkCommand', isText, '').trim() || undefined,
+    stepCap: readSetting('stepCap', atLeast(1), defaultSettings.stepCap),
+    retryBudgetSeconds: readSetting('retryBudgetSeconds', atLeast(0), defaultSettings.retryBudgetSeconds),
+    spendingLimit: readSetting('queue.spendingLimit', atLeast(0), defaultSettings.spendingLimit),
+  };
+}
