@@ -35,6 +35,8 @@ export class Progress {
 
   review(reply: Reply, calls: Call[]): void {
     this.#steps++;
+    // The user is already putting it right.
+    if (this.#context.turn.steeringPending) return;
     if (saysSomething(reply.content)) this.#emptyReplies = 0;
     else if (reply.stop === 'end') this.#countEmptyReply();
 

@@ -46,11 +46,8 @@ export class Scheduler {
       if (halt) break;
     }
     await this.#finishReads();
-    if (halt)
-      this.#skip(
-        calls.filter(({ result }) => !result),
-        halt,
-      );
+    const left = calls.filter(({ result }) => !result);
+    if (halt) this.#skip(left, halt);
     return halt;
   }
 
@@ -118,7 +115,7 @@ export class Scheduler {
     const outcomes = await (first.description.kind === 'command'
       ? unless(this.#context, () => isSteered(this.#context), work, backgroundAfterMs)
       : work);
-    this.#record(this.#finish(group, outcomes ?? [this.#background.adopt(first, work, output)]));
+    this.#finish(group, outcomes ?? [this.#background.adopt(first, work, output)]);
     return outcomes ? undefined : 'steered';
   }
 
@@ -147,36 +144,29 @@ export class Scheduler {
     // The model may have dropped earlier calls on purpose, and must not bring them back unawares.
     const last = results.at(-1);
     if (last && halt === 'steered') last.text = `${last.text} ${this.#deferred.reminder(deferring)}`.trim();
-    this.#record(this.#finish(calls, results));
+    this.#finish(calls, results);
   }
 
   async #finishReads(): Promise<void> {
     const reads = this.#reads.splice(0);
+    const calls = reads.flatMap(({ group }) => group);
     const outcomes = await Promise.all(reads.map(({ work }) => work));
-    this.#record(
-      this.#finish(
-        reads.flatMap(({ group }) => group),
-        outcomes.flat(),
-      ),
-    );
+    this.#finish(calls, outcomes.flat());
   }
 
   #finishAll(calls: Call[], result: Result): void {
-    this.#record(
-      this.#finish(
-        calls,
-        calls.map(() => result),
-      ),
-    );
+    const results = calls.map(() => result);
+    this.#finish(calls, results);
   }
 
-  #finish(calls: Call[], results: Result[]): EngineEvent[] {
-    return calls.flatMap((call, index) => {
+  #finish(calls: Call[], results: Result[]): void {
+    const events = calls.flatMap((call, index) => {
       const result = results[index];
       if (!result) throw new Error(`${call.request.name} gave no outcome.`);
       if (result.status !== 'deferred') this.#deferred.remove(call);
       return finish(call, result, this.#context.session.blobs);
     });
+    this.#record(events);
   }
 
   #record(events: EngineEvent[]): void {

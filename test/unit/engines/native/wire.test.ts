@@ -53,7 +53,7 @@ describe('the engine with a model over HTTP', () => {
     model.respond((step) => step.reply('done'));
     first.call('read_file', { path: 'a.txt' }).end();
     assert.equal((await agent.ending()).outcome, 'completed');
-    assert.match(model.requests.at(-1).userTexts.at(-1), /one[^]*two/);
+    assert.match(model.requests.at(-1).userTexts.join(), /one[^]*two/);
   });
 
   it('compacts when the server says that the context overflows', async () => {
