@@ -5,7 +5,6 @@ import { registerBlobFiles } from './editor/blob-files.ts';
 import { registerCommands } from './editor/commands/register.ts';
 import { registerFailedTasks } from './editor/failed-tasks.ts';
 import { registerLanguage } from './editor/language.ts';
-import { log } from './editor/log.ts';
 import { createModelAccess } from './editor/models/access.ts';
 import { Panel } from './editor/panel/panel.ts';
 import { registerIndicators } from './editor/progress/indicators.ts';
@@ -20,7 +19,7 @@ import { Sessions } from './sessions/sessions.ts';
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): TillerApi {
-  const workspace = createWorkspace(context, (message) => log().info(message));
+  const workspace = createWorkspace(context);
   const models = createModelAccess(context);
   const host = createSessionHost(context, workspace, models.resolve);
   const sessions = new Sessions(host);

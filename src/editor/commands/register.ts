@@ -96,7 +96,7 @@ export function registerCommands(parts: PanelParts, panel: Panel): vscode.Dispos
     moveQueue: onShown(async ({ id }) => (await sessionActions()).moveQueue(operations, id)),
     exportSession: onShown(async ({ id }) => (await sessionActions()).openExport(operations, id)),
     selectModel: onShown(async ({ id }) => (await sessionActions()).selectModel(parts, { sessionId: id })),
-    forgetAllowed: () => forgetAlwaysAllowed(context),
+    forgetAlwaysAllowed: () => forgetAlwaysAllowed(context),
     setApiKey: () => models.setApiKey(),
   };
 
