@@ -4,8 +4,10 @@ import * as vscode from 'vscode';
 import type { Workspace } from '../tools/workspace.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
 import { openDocuments, realPathOf, unsavedBufferOf } from './documents.ts';
+import { log } from './log.ts';
+import { plain } from './plain.ts';
 
-export function createWorkspace(context: vscode.ExtensionContext, log: (message: string) => void): Workspace {
+export function createWorkspace(context: vscode.ExtensionContext): Workspace {
   const setting = <T>(name: string, fallback: T) =>
     vscode.workspace.getConfiguration('tiller').get(name, fallback);
   const unsaved = () => openDocuments().filter((document) => document.isDirty);
@@ -44,10 +46,9 @@ export function createWorkspace(context: vscode.ExtensionContext, log: (message:
     mcpServers: () => setting<Record<string, unknown> | null>('mcpServers', {}) ?? {},
 
     warn(message) {
-      log(message);
-      // A notification turns `[text](command:…)` into a link, and file names and servers supply some of the text.
-      void vscode.window.showWarningMessage(message.replaceAll('](', '] ('));
+      log().warn(message);
+      void vscode.window.showWarningMessage(plain(message));
     },
-    log,
+    log: (message) => log().info(message),
   };
 }

@@ -20,8 +20,11 @@ const runners = [
   'package.json package.yaml pnpm-workspace.yaml .pnpmfile.* .npmrc .yarnrc* .yarn node_modules deno.json*',
   'bunfig.toml composer.json setup.py pyproject.toml tox.ini .venv venv *.pth .cargo build.rs',
   'Makefile GNUmakefile justfile .justfile Taskfile.y*ml Rakefile Gemfile *.gradle *.gradle.kts gradlew* mvnw* .mvn',
+  // Editor extensions load these as code.
+  'eslint.config.* .eslintrc* prettier.config.* .prettierrc* vite.config.* vitest.config.* jest.config.*',
+  'playwright.config.* tailwind.config.* svelte.config.*',
   '.mcp.json .claude/settings*.json .claude/hooks .cursor .codex .gemini',
-  '.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig',
+  '.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig .config LaunchAgents AppData/Roaming',
 ];
 
 const matchesSecret = matcher(secrets);
@@ -36,7 +39,7 @@ export const makesSomethingRun = matcher(runners);
 function matcher(lines: string[], ending = '(?:/|$)'): (path: string) => boolean {
   const patterns = lines.join(' ').replaceAll('.', '\\.').replaceAll('*', '[^/]*').replaceAll(' ', '|');
   const expression = new RegExp(`(?:^|/)(?:${patterns})${ending}`, 'i');
-  return (path) => expression.test(plainNames(path));
+  return (path) => expression.test(path) || expression.test(plainNames(path));
 }
 
 /** Windows opens `a` when given `a.`, `a ` or `a:stream`. */

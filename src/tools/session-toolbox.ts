@@ -126,7 +126,7 @@ export class SessionToolbox implements Toolbox {
     const prepared = await tool.prepare(parsed.args);
     return {
       permission: (mode) => prepared.permission(mode),
-      run: async (context) => [await prepared.run(context)],
+      run: async (context) => [await prepared.run({ ...context, callId: call.id, blobs: this.#files.blobs })],
     };
   }
 

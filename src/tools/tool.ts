@@ -1,4 +1,6 @@
 import type * as z from 'zod/mini';
+import type { Blobs } from '../log/blobs.ts';
+import type { CallId } from '../protocol/message.ts';
 import type { Mode } from '../protocol/settings.ts';
 import type { CallView } from '../protocol/turn.ts';
 import type { CallDescription, Permission, RunContext, ToolOutcome } from './toolbox.ts';
@@ -21,10 +23,15 @@ export interface Tool<Args = unknown> extends ToolDefinition<Args> {
   prepare(args: Args): PreparedCall | Promise<PreparedCall>;
 }
 
+export interface CallContext extends RunContext {
+  callId: CallId;
+  blobs: Blobs;
+}
+
 export interface PreparedCall {
   /** The toolbox forbids every change in `plan` mode and in an untrusted workspace before it asks this. */
   permission(mode: Mode): Permission;
-  run(context: RunContext): ToolOutcome | Promise<ToolOutcome>;
+  run(context: CallContext): ToolOutcome | Promise<ToolOutcome>;
 }
 
 export const allow: Permission = { kind: 'allow' };

@@ -38,7 +38,7 @@ export function planEdits(
   const places: Place[] = [];
 
   function open(place: Place) {
-    if (isForeignShare(workspace, place.real))
+    if (isForeignShare(workspace, place.path))
       throw new Error(`${place.name} is on a network share outside the workspace, and can't be edited.`);
     places.push(place);
     const known = opened.get(place.real);

@@ -62,6 +62,9 @@ export function encodeText(text: string, { encoding, bom }: Format): Uint8Array 
   }
 }
 
+/** One stray NUL in otherwise valid text does not make it binary. */
 export function isBinary(text: string): boolean {
-  return text.slice(0, 8000).includes('\0');
+  const head = text.slice(0, 8000);
+  const first = head.indexOf('\0');
+  return first >= 0 && (head.includes('\0', first + 1) || head.includes('\uFFFD'));
 }

@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { existsSync, symlinkSync } from 'node:fs';
+import { modes } from '../../../../src/protocol/settings.ts';
+import { locate } from '../../../../src/tools/paths.ts';
+import { isLikelySecret, makesSomethingRun } from '../../../../src/tools/sensitive-paths.ts';
+import { call, edit, openToolbox, write } from '../kit.ts';
+
+const read = (path) => call('read_file', { path });
+
+describe('permissions of the file tools', () => {
+  let kit;
+  before(() => {
+    kit = openToolbox({ a: 'one', '.env': 'one', 'package.json': 'one', '../project-2/deep/a': 'one' });
+    symlinkSync(kit.path('../project-2/deep'), kit.path('out'), 'dir');
+    symlinkSync(kit.path('../project-2/absent'), kit.path('broken'));
+    symlinkSync(kit.path('.env'), kit.path('notes'));
+    symlinkSync(kit.path('loop'), kit.path('loop'));
+  });
+
+  // In plan, ask, edit and full mode.
+  const cases = [
+    ['reading a file', [read('a')], 'allow allow allow allow'],
+    ['reading package.json', [read('package.json')], 'allow allow allow allow'],
+    ['reading a secret', [read('.env')], 'ask ask ask allow'],
+    ['reading a link to a secret', [read('notes')], 'ask ask ask allow'],
+    [
+      'reading a folder whose name starts like the workspace',
+      [read('../project-2/deep/a')],
+      'ask ask ask allow',
+    ],
+    ['reading through a link that leaves the workspace', [read('out/a')], 'ask ask ask allow'],
+    ['reading the home folder', [read('~/a')], 'ask ask ask allow'],
+    ['listing outside', [call('list_files', { path: 'out' })], 'ask ask ask allow'],
+    ['searching a secret', [call('search', { pattern: 'o', path: '.env' })], 'ask ask ask allow'],
+    ['editing a file', [edit('a', 'one', '1')], 'forbid ask allow allow'],
+    ['an edit that fails', [edit('a', 'absent', '1')], 'forbid allow allow allow'],
+    ['an edit of a secret that fails', [edit('.env', 'absent', '1')], 'forbid ask ask allow'],
+    [
+      'editing a file and package.json',
+      [edit('a', 'one', '1'), edit('package.json', 'one', '1')],
+      'forbid ask ask allow',
+    ],
+    ['creating a git hook', [write('.git/hooks/pre-commit', 'x')], 'forbid ask ask allow'],
+    [
+      'creating a file through a link that leaves the workspace',
+      [write('out/new/b', 'x')],
+      'forbid ask ask allow',
+    ],
+    ['writing a broken link that leaves the workspace', [write('broken', 'x')], 'forbid ask ask allow'],
+    [
+      'running a command that is not allowed',
+      [call('run_command', { command: 'make' })],
+      'forbid ask ask allow',
+    ],
+  ];
+  for (const [name, calls, expected] of cases) {
+    it(`${name}: ${expected}`, async () => {
+      const prepared = await kit.toolbox.prepare(calls);
+      assert.equal(modes.map((mode) => prepared.permission(mode).kind).join(' '), expected);
+    });
+  }
+
+  it('says why it asks, naming where a link leads', async () => {
+    const { card } = await kit.permission('edit', edit('out/a', 'one', '1'));
+    assert.equal(card.reason, `${kit.path('../project-2/deep/a')} is outside the workspace.`);
+  });
+
+  it('takes .. after a link as the system does', () => {
+    const { inside, path } = locate(kit.workspace, 'out/../a');
+    const expected =
+      process.platform === 'win32' ? [true, kit.path('a')] : [false, kit.path('../project-2/a')];
+    assert.deepEqual([inside, path], expected);
+  });
+
+  it('gives an error for a link that leads to itself', async () => {
+    assert.equal((await kit.run(read('loop'))).status, 'failed');
+  });
+
+  it('does not follow a link that appeared after the approval', async () => {
+    const prepared = await kit.toolbox.prepare([write('later/b', 'x')]);
+    symlinkSync(kit.path('../project-2'), kit.path('later'), 'dir');
+    assert.equal((await prepared.run(kit.context))[0].status, 'failed');
+    assert.equal(existsSync(kit.path('../project-2/b')), false);
+  });
+
+  it('treats every mode as plan in an untrusted workspace', async () => {
+    const untrusted = openToolbox();
+    untrusted.state.trusted = false;
+    assert.match((await untrusted.permission('full', write('a', 'x'))).reason, /not trusted/);
+    assert.equal((await untrusted.permission('full', read('.env'))).kind, 'ask');
+  });
+
+  it('knows likely secrets in any letter case and in the forms that Windows accepts', () => {
+    const secrets = [
+      '.ENV',
+      'api/.env.local',
+      'prod.env',
+      'tls\\server.KEY',
+      '.ssh/config',
+      '.env. ',
+      '.env::$DATA',
+      '.git/config',
+    ];
+    const plain = [
+      '.env.example',
+      'src/env.ts',
+      'src/secrets.ts',
+      'id_rsa.pub',
+      'keyboard.ts',
+      'environment/a',
+    ];
+    assert.deepEqual([...secrets, ...plain].filter(isLikelySecret), secrets);
+  });
+
+  it('knows the files that make something run', () => {
+    const runners = [
+      '.GIT/config',
+      'a/.vscode/tasks.json',
+      'web/Package.json',
+      '.husky/pre-push',
+      '.github/workflows/ci.yml',
+      'makefile',
+    ];
+    const plain = ['.gitignore', 'src/hooks/use-cart.ts', 'package-lock.json', '.github/CODEOWNERS'];
+    assert.deepEqual([...runners, ...plain].filter(makesSomethingRun), runners);
+  });
+});
