@@ -34,7 +34,9 @@ export function isOverflow(text: string): boolean {
 
 /** A 404 that is about the path, not about the model. */
 export function isWrongPath({ status, text }: Trouble): boolean {
-  return (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\//i.test(text);
+  return (
+    (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\/\S+ is|no endpoints found/i.test(text)
+  );
 }
 
 /** Turns what went wrong into one sentence, what mends it, and whether trying again may help. */
@@ -85,9 +87,11 @@ function explainRefusal(
       key ? t('{0} did not accept the API key.', label) : t('{0} needs an API key.', label),
       'set-api-key',
     );
-  if (status === 402 || spent.test(text))
+  // With Retry-After, OpenRouter's 402 means only that too much is being spent at once.
+  const mustWait = status === 402 && !!trouble.headers?.['retry-after'];
+  if (!mustWait && (status === 402 || spent.test(text)))
     return fatal(t('The quota or credit at {0} is used up: {1}', label, detail), 'select-model');
-  if (status === 429)
+  if (status === 429 || mustWait)
     return { kind: 'transient', message: t('{0} is limiting requests: {1}', label, detail) };
   if (status === 413 || isOverflow(text))
     return {
@@ -112,7 +116,8 @@ function explainRefusal(
       : t('{0} failed to reply: {1}', label, detail);
     return { kind: 'transient', message };
   }
-  return fatal(t('{0} refused the request: {1}', label, detail), status === 403 ? 'set-api-key' : undefined);
+  const blamesKey = status === 403 && !/moderation|flagged|guardrail|region/i.test(text);
+  return fatal(t('{0} refused the request: {1}', label, detail), blamesKey ? 'set-api-key' : undefined);
 }
 
 /** The server's own message, on one short line and without the key, which some servers repeat. */

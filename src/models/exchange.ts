@@ -21,8 +21,7 @@ export class Exchange {
     try {
       const body = this.#body(init?.body as string);
       const response = await send((url as string | URL).toString(), { headers, body, signal: this.#signal });
-      if (isOk(response) && !/html|application\/json/.test(response.headers['content-type'] ?? ''))
-        return new Response(this.#stream(response));
+      if (isOk(response)) return new Response(this.#stream(response));
       this.trouble = await refusalTrouble(response);
     } catch (error) {
       this.trouble = connectionTrouble(error);
@@ -39,6 +38,12 @@ export class Exchange {
     let cancelled = false;
     return new ReadableStream({
       start: (controller) => {
+        response.once('data', (chunk: Buffer) => {
+          // A page or a JSON body in place of a stream: a wrong address, or a gateway's late error.
+          const text = chunk.toString('utf8', 0, 4096);
+          if (/^\s*[<{]/.test(text))
+            this.trouble = text.includes('"error"') ? { text } : { text, status: 200 };
+        });
         response.on('data', (chunk: Buffer) => cancelled || controller.enqueue(chunk));
         response.on('end', () => cancelled || controller.close());
         response.on('error', (error) => {

@@ -5,11 +5,12 @@ import type { Thinking } from '../protocol/settings.ts';
 import type { Usage } from '../protocol/turn.ts';
 import { ChatHistory } from './chat-history.ts';
 import { ContextBuilder } from './context.ts';
-import { explain, isWrongPath } from './errors.ts';
+import { explain, isOverflow, isWrongPath } from './errors.ts';
 import { estimateUsage } from './estimate.ts';
 import { Exchange } from './exchange.ts';
 import type { Trouble } from './http.ts';
 import type { Model, ModelRequest, Reply, StreamOptions } from './model.ts';
+import { dropOutputLimit, excuseUnsignedCalls, type Payload } from './payload.ts';
 import type { ModelSpec } from './providers.ts';
 import { readReply } from './reply.ts';
 import { accessHeaders, type StreamReply } from './wire-formats.ts';
@@ -31,11 +32,14 @@ interface Manner {
   baseUrl: string;
   /** User and assistant must take turns. */
   alternate: boolean;
-  images: boolean;
+  /** Every call must bear a signature. */
+  signedCalls: boolean;
 }
 
 const roleRefusal = /\broles?\b|alternat|consecutive|successive|\b(user|tool) messages?\b/i;
 const imageRefusal = /image|vision|multi.?modal/i;
+const unsignedRefusal = /missing a .?thought_signature/i;
+const signatureRefusal = /signature|encrypted.content|thinking.{0,40}block/i;
 
 /** A model behind HTTP, spoken to through the provider library. */
 export class ServedModel implements Model {
@@ -55,7 +59,7 @@ export class ServedModel implements Model {
     this.#parts = parts;
     this.#context = new ContextBuilder(id, spec);
     const alternate = spec.api === 'mistral-conversations';
-    this.#manner = { baseUrl: spec.baseUrl, alternate, images: spec.input.includes('image') };
+    this.#manner = { baseUrl: spec.baseUrl, alternate, signedCalls: false };
   }
 
   async stream(request: ModelRequest, options: StreamOptions): Promise<Reply> {
@@ -107,13 +111,15 @@ export class ServedModel implements Model {
       onPayload: (made) => {
         const payload = made as Payload;
         if (!spec.maxTokens) dropOutputLimit(payload);
+        if (manner.signedCalls) excuseUnsignedCalls(payload);
         if (!history) return;
         exchange.messages = history.encode(context, payload.messages ?? []);
         delete payload.messages;
       },
     });
     const { message, content } = await readReply(events, onDelta);
-    return { message, content, trouble: exchange.trouble ?? { text: message.errorMessage ?? '' } };
+    const text = `${message.rawStopReason === 'refusal' ? 'Refusal: ' : ''}${message.errorMessage ?? ''}`;
+    return { message, content, trouble: exchange.trouble ?? { text } };
   }
 
   #history(first: Message, manner: Manner): ChatHistory {
@@ -127,22 +133,22 @@ export class ServedModel implements Model {
     const { otherBaseUrl } = this.#parts;
     if (isWrongPath(trouble) && otherBaseUrl && !this.#reached && manner.baseUrl !== otherBaseUrl)
       return { ...manner, baseUrl: otherBaseUrl };
-    if (![400, 404, 422, 500].includes(trouble.status ?? 0)) return undefined;
-    const hasImage = messages.some(({ content }) => content.some(({ type }) => type === 'image'));
-    if (manner.images && hasImage && imageRefusal.test(trouble.text)) return { ...manner, images: false };
-    const needsBridge = messages.some(
-      ({ role }, at) => role === 'user' && at > 0 && messages[at - 1]?.role !== 'assistant',
-    );
-    // On the chat API, a tool's image travels in a user message of its own.
-    if (!manner.alternate && (needsBridge || hasImage) && roleRefusal.test(trouble.text))
+    const { status = 0, text } = trouble;
+    if (![400, 404, 422, 500].includes(status) || isOverflow(text)) return undefined;
+    if (!manner.signedCalls && unsignedRefusal.test(text)) return { ...manner, signedCalls: true };
+    // What a server won't take would otherwise fail every later request of the session too.
+    if (signatureRefusal.test(text) && this.#context.leaveOutSignatures(messages)) return manner;
+    if (imageRefusal.test(text) && this.#context.leaveOutImages(messages)) return manner;
+    if (!manner.alternate && roleRefusal.test(text) && messages.length > 1)
       return { ...manner, alternate: true };
     return undefined;
   }
 }
 
-function withManner(spec: ModelSpec, { baseUrl, alternate, images }: Manner): ModelSpec {
+function withManner(spec: ModelSpec, { baseUrl, alternate }: Manner): ModelSpec {
+  // On the chat API a tool's image travels in a user message, which the library must then bridge.
   const compat = alternate ? { ...spec.compat, requiresAssistantAfterToolResult: true } : spec.compat;
-  return { ...spec, baseUrl, compat, input: images ? ['text', 'image'] : ['text'] };
+  return { ...spec, baseUrl, compat };
 }
 
 /** A model that can't stop thinking is asked for little of it. */
@@ -152,16 +158,6 @@ function thinkingLevel(spec: ModelSpec, thinking: Thinking): SimpleStreamOptions
     thinking === 'off' && spec.thinkingLevelMap?.off === null ? 'low' : thinking,
   );
   return level === 'off' ? undefined : level;
-}
-
-type Payload = Record<string, unknown> & { messages?: unknown[]; config?: Record<string, unknown> };
-
-/** The library always names a limit. Where Tiller knows none, the server's own is better than a guess. */
-function dropOutputLimit(payload: Payload): void {
-  delete payload.max_tokens;
-  delete payload.max_completion_tokens;
-  delete payload.max_output_tokens;
-  delete payload.config?.maxOutputTokens;
 }
 
 function reported({ usage: { input, output, cacheRead, cacheWrite, cost } }: AssistantMessage): Usage {

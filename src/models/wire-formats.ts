@@ -13,7 +13,24 @@ export const libraryApi: Record<Endpoint['api'], Api> = {
 
 /** Each brings its provider's SDK, so only the one in use is loaded. */
 export async function loadWireFormat(api: Api): Promise<StreamReply> {
-  return (await importApi(api)).streamSimple as StreamReply;
+  const streamReply = (await importApi(api)).streamSimple as StreamReply;
+  return api === 'google-generative-ai' ? withoutVertex(streamReply) : streamReply;
+}
+
+/** Google's SDK turns to another API if these are set as it starts a request, and has no option against it. */
+function withoutVertex(streamReply: StreamReply): StreamReply {
+  return (...request) => {
+    const set = ['GOOGLE_GENAI_USE_VERTEXAI', 'GOOGLE_GENAI_USE_ENTERPRISE'].filter(
+      (name) => name in process.env,
+    );
+    const values = Object.fromEntries(set.map((name) => [name, process.env[name]]));
+    for (const name of set) delete process.env[name];
+    try {
+      return streamReply(...request);
+    } finally {
+      Object.assign(process.env, values);
+    }
+  };
 }
 
 function importApi(api: Api) {

@@ -1,0 +1,236 @@
+import assert from 'node:assert/strict';
+import { listModels } from '../../../src/models/listing.ts';
+import { enlargeContext } from '../../../src/models/ollama.ts';
+import { providers } from '../../../src/models/providers.ts';
+import { resolveServedModel } from '../../../src/models/resolve.ts';
+import { keyName } from '../../../src/models/sources.ts';
+import { endpointModels } from '../../support/models.ts';
+import { ask, chatReply, endpointAt, modelAt, useServers } from './requests.ts';
+
+describe('finding a model', () => {
+  const serve = useServers();
+
+  it('takes a base URL with or without /v1, a last slash or the whole path', async () => {
+    for (const [served, typed] of [
+      ['/v1', ['', '/', '/v1', '/v1/', '/v1/chat/completions', '/v1 ']],
+      ['', ['', '/v1']],
+      ['/openai/v1', ['/openai', '/openai/v1']],
+      ['/paas/v4', ['/paas/v4/']],
+    ]) {
+      const { url } = await serve(({ url }) => (url === `${served}/chat/completions` ? chatReply : [404]));
+      for (const path of typed)
+        assert.equal((await ask(await modelAt(endpointAt(url + path)))).stop, 'end', path);
+    }
+  });
+
+  it('finds the Anthropic and Gemini paths from either form', async () => {
+    const { url, requests } = await serve(() => [500]);
+    for (const [api, path] of [
+      ['anthropic', ''],
+      ['anthropic', '/v1/'],
+      ['gemini', ''],
+      ['gemini', '/v1beta/'],
+    ])
+      await ask(await modelAt(endpointAt(url + path, api)));
+    const gemini = '/v1beta/models/m:streamGenerateContent';
+    assert.deepEqual(
+      requests.map(({ url }) => url.split('?')[0]),
+      ['/v1/messages', '/v1/messages', gemini, gemini],
+    );
+  });
+
+  it('names what is wrong with an id or an entry, and lets no provider stand in for a faulty endpoint', async () => {
+    const resolve = endpointModels(
+      [
+        null,
+        { name: 'openai', api: 'openai-chat', baseUrl: 'localhost:1' },
+        { name: 'e', api: 'x', baseUrl: 'http://a' },
+      ],
+      'key',
+    );
+    assert.match((await resolve('openai/gpt-5')).error.message, /baseUrl of the endpoint "openai"/);
+    assert.match((await resolve('e/m')).error.message, /invalid "api"/);
+    assert.match((await resolve('nobody/m')).error.message, /no endpoint or provider named "nobody"/);
+    assert.match((await resolve('m')).error.message, /not of the form/);
+    assert.match((await resolve('anthropic/none')).error.message, /Anthropic has no model named "none"/);
+  });
+
+  it('has models for every provider, each in a format that Tiller loads and at a fixed https address', async () => {
+    const formats =
+      /^(openai-(completions|responses)|anthropic-messages|google-generative-ai|mistral-conversations)$/;
+    for (const provider of providers) {
+      const models = await provider.models();
+      assert.ok(models.length > 0, provider.name);
+      for (const { api, baseUrl } of models)
+        assert.ok(formats.test(api) && /^https:[^{]+$/.test(baseUrl), baseUrl);
+    }
+  });
+
+  it('lists models and their sizes in each format', async () => {
+    const { url } = await serve(
+      ({ url }) =>
+        ({
+          '/v1/models': [
+            200,
+            {
+              data: [
+                { id: 'a', max_model_len: 9 },
+                { id: 'b', meta: { n_ctx: 8 }, context_length: null },
+              ],
+            },
+          ],
+          '/v1/models?limit=1000': [200, { data: [{ id: 'c', max_input_tokens: 7 }] }],
+          '/v1beta/models?pageSize=1000': [
+            200,
+            {
+              models: [
+                { name: 'models/d', inputTokenLimit: 6 },
+                { name: 'models/e', supportedGenerationMethods: ['embedContent'] },
+              ],
+            },
+          ],
+        })[url],
+    );
+    const listed = await Promise.all(
+      ['openai-chat', 'anthropic', 'gemini'].map((api) => listModels(endpointAt(url, api))),
+    );
+    assert.deepEqual(
+      listed.flatMap(({ models }) => models.map(({ id, contextWindow }) => id + contextWindow)),
+      ['a9', 'b8', 'c7', 'd6'],
+    );
+    assert.equal(
+      (await modelAt({ name: 'e', api: 'openai-chat', baseUrl: url }, undefined, 'a')).contextWindow,
+      9,
+    );
+  });
+
+  it('leaves the output limit to the server unless one is set or required', async () => {
+    const { url, requests } = await serve(() => [500]);
+    for (const api of ['openai-chat', 'openai-responses', 'gemini'])
+      await ask(await modelAt(endpointAt(url, api)));
+    assert.doesNotMatch(JSON.stringify(requests), /max_?\w*tokens/i);
+    await ask(await modelAt(endpointAt(url, 'anthropic', { contextWindow: 4000 })));
+    await ask(await modelAt(endpointAt(url, 'openai-chat', { maxTokens: 500, reasoning: true })), undefined, {
+      thinking: 'high',
+    });
+    assert.equal(requests[3].body.max_tokens, 1000);
+    assert.deepEqual(
+      [requests[4].body.max_completion_tokens, requests[4].body.reasoning_effort],
+      [500, 'high'],
+    );
+  });
+
+  describe('keys', () => {
+    const ambient = {
+      OPENAI_API_KEY: 'ambient',
+      OPENAI_ORG_ID: 'ambient',
+      OPENAI_CUSTOM_HEADERS: 'authorization: ambient',
+      ANTHROPIC_API_KEY: 'ambient',
+      ANTHROPIC_AUTH_TOKEN: 'ambient',
+      ANTHROPIC_CUSTOM_HEADERS: 'x-other: ambient',
+      GEMINI_API_KEY: 'ambient',
+      GOOGLE_GENAI_USE_VERTEXAI: 'true',
+    };
+    const environment = process.env;
+    before(() => (process.env = { ...environment, ...ambient }));
+    after(() => (process.env = environment));
+
+    for (const [api, header, value, path] of [
+      ['openai-chat', 'authorization', 'Bearer k', '/v1/chat/completions'],
+      ['openai-responses', 'authorization', 'Bearer k', '/v1/responses'],
+      ['anthropic', 'x-api-key', 'k', '/v1/messages?beta=true'],
+      ['gemini', 'x-goog-api-key', 'k', '/v1beta/models/m:streamGenerateContent?alt=sse'],
+    ]) {
+      it(`are sent trimmed, and never taken from the environment (${api})`, async () => {
+        const { url, requests } = await serve(() => [500]);
+        for (const key of [' k\n', undefined]) await ask(await modelAt(endpointAt(url, api), key));
+        assert.deepEqual(
+          requests.map(({ headers }) => headers[header]),
+          [value, undefined],
+        );
+        assert.deepEqual([requests[0].url, requests[0].headers['user-agent']], [path, 'Tiller']);
+        assert.doesNotMatch(JSON.stringify(requests), /ambient|unused/);
+      });
+    }
+
+    it('are asked for when a provider has none', async () => {
+      const [{ id }] = await providers[0].models();
+      const { error } = await endpointModels([])(`anthropic/${id}`);
+      assert.deepEqual(error, {
+        kind: 'fatal',
+        message: 'Anthropic needs an API key.',
+        remedy: 'set-api-key',
+      });
+    });
+
+    it('follow neither a changed address, a borrowed name nor a redirect', async () => {
+      const other = await serve(() => chatReply);
+      const first = await serve(() => [307, '', { location: `${other.url}/v1/chat/completions` }]);
+      const keys = new Map([
+        [keyName(endpointAt(first.url)), 'k'],
+        [keyName(providers[0]), 'k'],
+      ]);
+      const askAt = async (endpoint) =>
+        ask(
+          (await resolveServedModel(`${endpoint.name}/m`, [endpoint], async (name) => keys.get(name))).model,
+        );
+      assert.match((await askAt(endpointAt(first.url))).error.message, /HTTP 307/);
+      await askAt(endpointAt(other.url));
+      await askAt({ ...endpointAt(other.url), name: providers[0].name });
+      assert.equal(first.requests[0].headers.authorization, 'Bearer k');
+      assert.deepEqual(
+        other.requests.map(({ headers }) => headers.authorization),
+        [undefined, undefined],
+      );
+    });
+
+    it('are refused when a header could not carry them', async () => {
+      const { error } = await endpointModels([endpointAt('http://a')], 'one\ntwo')('e/m');
+      assert.equal(error.remedy, 'set-api-key');
+      assert.doesNotMatch(error.message, /one|two/);
+    });
+  });
+
+  describe('on Ollama', () => {
+    async function ollama({ capabilities = ['tools'], parameters, loaded = 4096, trained = 131_072 }) {
+      const { url, requests } = await serve(({ url }) => [
+        200,
+        {
+          '/v1/models': { data: [{ id: 'm:8b' }] },
+          '/api/show': { capabilities, parameters, model_info: { 'llama.context_length': trained } },
+          '/api/ps': { models: [{ name: 'm:8b', context_length: loaded }] },
+        }[url] ?? {},
+      ]);
+      const endpoint = { name: 'e', api: 'openai-chat', baseUrl: `${url}/v1` };
+      return { ...(await endpointModels([endpoint])('e/m:8b')), endpoint, requests };
+    }
+
+    it('refuses a context that would cut the prompt, and gives the remedy', async () => {
+      assert.match((await ollama({})).error.message, /4.096 tokens.*OLLAMA_CONTEXT_LENGTH=32768/);
+      assert.match(
+        (await ollama({ trained: 8192, parameters: 'num_ctx 32768' })).error.message,
+        /only 8.192 tokens/,
+      );
+    });
+
+    it('refuses a model that can’t call tools', async () => {
+      assert.match((await ollama({ capabilities: ['completion'] })).error.message, /can’t call tools/);
+    });
+
+    it('uses the context that the model really runs with', async () => {
+      assert.equal((await ollama({ loaded: 65_536 })).model.contextWindow, 65_536);
+      assert.equal((await ollama({ parameters: 'stop "x"\nnum_ctx   32768' })).model.contextWindow, 32_768);
+    });
+
+    it('makes a variant with a larger context', async () => {
+      const { endpoint, requests } = await ollama({});
+      assert.deepEqual(await enlargeContext(endpoint, undefined, 'm:8b'), { id: 'm:8b-32k' });
+      assert.deepEqual(requests.at(-1).body, {
+        model: 'm:8b-32k',
+        from: 'm:8b',
+        parameters: { num_ctx: 32_768 },
+        stream: false,
+      });
+    });
+  });
+});

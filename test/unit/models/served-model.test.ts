@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import * as fc from 'fast-check';
+import { startModel } from '../../support/model-server.ts';
+import { ask, assistant, call, image, modelAt, result, text, user } from './requests.ts';
+
+describe('a model on the chat API', () => {
+  let server, model;
+  beforeEach(async () => {
+    server = await startModel();
+    model = await modelAt(server.endpoint);
+  });
+  afterEach(() => server.close());
+
+  it('streams reasoning and text, and gives the calls and the usage', async () => {
+    const deltas = [];
+    server.respond((step) =>
+      step
+        .reasoning('Hm.')
+        .text('On ')
+        .text('it.')
+        .call('read_file', { path: 'a' }, 'c1')
+        .end({ promptTokens: 70 }),
+    );
+    const reply = await ask(model, undefined, { onDelta: (...delta) => deltas.push(delta) });
+    assert.deepEqual(deltas, [
+      ['reasoning', 'Hm.'],
+      ['text', 'On '],
+      ['text', 'it.'],
+    ]);
+    assert.deepEqual(reply.content.slice(1), [text('On it.'), call('c1')]);
+    assert.equal(reply.stop, 'end');
+    assert.equal(reply.usage.input, 70);
+  });
+
+  it('estimates usage when the server reports none', async () => {
+    server.respond((step) => step.text('abcdefgh').cut());
+    const { usage } = await ask(model, [user('x'.repeat(4000))]);
+    assert.ok(usage.estimated && usage.input > 1000 && usage.input < 1100);
+    assert.equal(usage.output, 2);
+  });
+
+  it('sends reasoning back to the model that wrote it, and to no other', async () => {
+    server.respond((step) => step.reasoning('Private.').call('read_file', {}, 'c1').end());
+    const { content } = await ask(model);
+    for (const author of [model.id, 'other/m'])
+      await ask(model, [user('hi'), assistant(author, ...content), result('c1', text('x'))]);
+    assert.equal(server.requests[1].messages[1].reasoning_content, 'Private.');
+    assert.doesNotMatch(JSON.stringify(server.requests[2].body), /Private/);
+  });
+
+  it('marks a call whose arguments are broken', async () => {
+    server.respond((step) => step.call('read_file', '{"path": "a', 'c1').end());
+    const [broken] = (await ask(model)).content;
+    assert.ok(broken.argsError);
+    assert.deepEqual(broken.args, {});
+  });
+
+  for (const ending of ['cut', 'drop']) {
+    it(`takes a stream that ends early (${ending}) for a failure to retry`, async () => {
+      server.respond((step) => step.text('Half').call('read_file', '{"pa')[ending]());
+      const reply = await ask(model);
+      assert.equal(reply.error.kind, 'transient');
+      assert.match(reply.error.message, ending === 'cut' ? /ended early/ : /was lost/);
+      assert.ok(reply.content.every(({ type }) => type === 'text'));
+    });
+  }
+
+  it('keeps only the finished calls at the output limit', async () => {
+    server.respond((step) =>
+      step.call('read_file', { path: 'a' }, 'c1').call('read_file', '', 'c2').end({ reason: 'length' }),
+    );
+    const { stop, content } = await ask(model);
+    assert.deepEqual({ stop, content }, { stop: 'length', content: [call('c1')] });
+  });
+
+  it('closes the connection on abort, and keeps the text but not unfinished reasoning', async () => {
+    for (const [field, kept] of [
+      ['text', [text('So far')]],
+      ['reasoning', []],
+    ]) {
+      const controller = new AbortController();
+      const asked = ask(model, undefined, { signal: controller.signal, onDelta: () => controller.abort() });
+      const step = await server.next();
+      await step[field]('So far').closed;
+      const { stop, content } = await asked;
+      assert.deepEqual({ stop, content }, { stop: 'aborted', content: kept });
+    }
+  });
+
+  it('closes the connection on abort before the first byte', async () => {
+    const controller = new AbortController();
+    const asked = ask(model, undefined, { signal: controller.signal });
+    const step = await server.next();
+    controller.abort();
+    await step.closed;
+    assert.equal((await asked).stop, 'aborted');
+  });
+
+  it('waits an hour for the first byte, and another for the next', async () => {
+    mock.timers.enable({ apis: ['setTimeout'] });
+    try {
+      const first = Promise.withResolvers();
+      const asked = ask(model, undefined, { onDelta: first.resolve });
+      const step = await server.next(2 ** 30);
+      mock.timers.tick(3_600_000);
+      step.text('Late ');
+      await first.promise;
+      mock.timers.tick(3_600_000);
+      step.reply('reply');
+      assert.deepEqual((await asked).content, [text('Late reply')]);
+    } finally {
+      mock.timers.reset();
+    }
+  });
+
+  it('bridges roles once a server has refused them, and each request then extends the last', async () => {
+    server.alternate = true;
+    server.respond((step) => step.reply('ok'));
+    const history = [
+      user('go'),
+      assistant(model.id, call('c1')),
+      result('c1', text('x'), image),
+      user('one'),
+      user('two'),
+    ];
+    assert.equal((await ask(model, history)).stop, 'end');
+    assert.equal((await ask(model, [...history, user('three')])).stop, 'end');
+    assert.equal(server.faults.length, 1);
+    const [, bridged, next] = server.requests;
+    assert.deepEqual(next.userTexts.slice(-3), ['one', 'two', 'three']);
+    assert.deepEqual(next.messages.slice(0, bridged.messages.length), bridged.messages);
+    assert.equal(history.length, 5);
+  });
+
+  it('adds nothing between roles for a server that does not ask for it', async () => {
+    server.respond((step) => step.reply('ok'));
+    await ask(model, [
+      user('go'),
+      assistant(model.id, call('c1')),
+      result('c1', text('x')),
+      user('one'),
+      user('two'),
+    ]);
+    assert.deepEqual(
+      server.requests[0].messages.map(({ role }) => role),
+      ['user', 'assistant', 'tool', 'user', 'user'],
+    );
+  });
+
+  it('tells a model that refuses images that one was left out', async () => {
+    const hasImage = (step) => JSON.stringify(step.body).includes(image.base64);
+    server.respond((step) =>
+      hasImage(step) ? step.fail(400, { message: 'image input is not supported' }) : step.reply('ok'),
+    );
+    const messages = [{ role: 'user', content: [text('see'), image] }];
+    for (let turn = 0; turn < 2; turn++) assert.equal((await ask(model, messages)).stop, 'end');
+    assert.deepEqual(server.requests.map(hasImage), [true, false, false]);
+    assert.match(server.requests[2].userTexts[0], /image omitted/);
+  });
+
+  it('sends the same request whether or not it has sent a part of it before', async () => {
+    server.respond((step) => step.reply('ok'));
+    const words = fc.string({ unit: 'binary', maxLength: 20 }).map((word) => `w${word}`);
+    const move = fc.tuple(
+      fc.constantFrom('call', 'picture', 'reply', 'steer', 'thought', 'retry', 'rewind'),
+      words,
+    );
+    const property = fc.asyncProperty(fc.array(move, { minLength: 4 }), async (moves) => {
+      let history = [user('go')];
+      for (const [index, [kind, word]] of moves.entries()) {
+        const called = assistant(model.id, call(`c${index}`, { path: word }));
+        const added = {
+          call: [called, result(`c${index}`, text(word))],
+          picture: [called, result(`c${index}`, image)],
+          reply: [assistant('other/m', text(word)), user(word)],
+          steer: [user(word)],
+          thought: [assistant(model.id, { type: 'reasoning', text: word }), user(word)],
+        };
+        history = kind === 'rewind' ? history.slice(0, 1) : [...history, ...(added[kind] ?? [])];
+        await ask(model, history, { system: word });
+        await ask(await modelAt(server.endpoint), history, { system: word });
+        assert.deepEqual(server.requests.at(-2).body, server.requests.at(-1).body);
+      }
+    });
+    await fc.assert(property, { seed: 1, numRuns: 20 });
+    assert.deepEqual(server.faults, []);
+  });
+});
