@@ -1,0 +1,39 @@
+import { computed, signal } from '@preact/signals';
+import type { MessageId, SessionId } from '../../src/protocol/message.ts';
+import { ask, queue, subscribe } from '../host/store.ts';
+import { EntryWindow } from './list/entry-window.ts';
+
+/** `key` changes whenever the list must start afresh. */
+export const conversation = signal<{ key: number; sessionId: SessionId; entries: EntryWindow }>();
+
+/** Logged messages that the queue may still list: the record can arrive before the item's retirement. */
+const logged = signal<readonly MessageId[]>([]);
+
+/** Steering, and prompts that a turn has claimed, until the transcript has them. */
+export const pendingItems = computed(() =>
+  (queue.value?.items ?? []).filter(
+    (item) => (item.placement === 'steering' || item.claimed) && !logged.value.includes(item.messageId),
+  ),
+);
+
+subscribe((message) => {
+  const shown = conversation.peek();
+  if (message.type === 'view') {
+    const { sessionId, entries } = message.view;
+    logged.value = [];
+    if (shown?.sessionId === sessionId && shown.entries.refresh(entries)) return;
+    conversation.value = {
+      key: (shown?.key ?? 0) + 1,
+      sessionId,
+      entries: new EntryWindow(entries, (before) => ask('getTranscript', { sessionId, before })),
+    };
+    return;
+  }
+  shown?.entries.apply(message.deltas);
+  const ids = message.deltas.flatMap((delta) =>
+    delta.op === 'put' && delta.entry.kind === 'user' ? [delta.entry.message.id] : [],
+  );
+  if (ids.length === 0) return;
+  const listed = new Set(queue.peek()?.items.map((item) => item.messageId));
+  logged.value = [...logged.peek(), ...ids].filter((id) => listed.has(id));
+});

@@ -1,0 +1,85 @@
+import { signal } from '@preact/signals';
+import { selectionIn } from '../selection.ts';
+
+/** Scrolling down to within this many pixels of a moving end counts as reaching it. */
+const reach = 32;
+
+/** Keeps a scroller at its end for as long as the user leaves it there. */
+export class Follower {
+  readonly following = signal(true);
+  /** There is more below than the user can see. */
+  readonly away = signal(false);
+  #scroller: HTMLElement | undefined;
+  #lastTop = 0;
+  #isPressed = false;
+
+  /** `canFollow` is false while the end of the scroller is not the end of the conversation. */
+  readonly #canFollow: () => boolean;
+
+  constructor(canFollow: () => boolean) {
+    this.#canFollow = canFollow;
+  }
+
+  attach(scroller: HTMLElement, lifetime: AbortSignal): void {
+    this.#scroller = scroller;
+    const options = { signal: lifetime, passive: true };
+    const leave = () => (this.following.value = false);
+    const release = () => (this.#isPressed = false);
+    scroller.addEventListener('scroll', () => this.#onScroll(scroller), options);
+    // The first steps of a smooth scroll are too small to tell from the end moving.
+    scroller.addEventListener(
+      'wheel',
+      (event) => event.deltaY < 0 && scroller.scrollTop > 0 && leave(),
+      options,
+    );
+    // What the user unfolds must stay under the pointer.
+    scroller.addEventListener(
+      'click',
+      (event) => (event.target as Element).closest('[aria-expanded="false"]') && leave(),
+      { ...options, capture: true },
+    );
+    // A button that moves between press and release is not clicked.
+    scroller.addEventListener('pointerdown', (event) => (this.#isPressed = event.button === 0), options);
+    for (const type of ['pointerup', 'pointercancel', 'blur'])
+      window.addEventListener(type, release, options);
+    document.addEventListener('selectionchange', () => selectionIn(scroller) && leave(), options);
+  }
+
+  /** Call whenever the content or the scroller has changed size. */
+  readonly update = (): void => {
+    const scroller = this.#scroller;
+    if (!scroller) return;
+    if (!this.following.peek() && distance(scroller) < 1) this.#resume(scroller);
+    if (this.following.peek() && !this.#isPressed) {
+      scroller.scrollTop = scroller.scrollHeight;
+      this.#lastTop = scroller.scrollTop;
+    }
+    this.#showWhetherAway(scroller);
+  };
+
+  jump(): void {
+    this.following.value = true;
+    this.#isPressed = false;
+    this.update();
+  }
+
+  #onScroll(scroller: HTMLElement): void {
+    const moved = scroller.scrollTop - this.#lastTop;
+    this.#lastTop = scroller.scrollTop;
+    if (moved < -1 && distance(scroller) > 1) this.following.value = false;
+    else if (moved > 0 && distance(scroller) < reach) this.#resume(scroller);
+    this.#showWhetherAway(scroller);
+  }
+
+  #resume(scroller: HTMLElement): void {
+    if (this.#canFollow() && !selectionIn(scroller)) this.following.value = true;
+  }
+
+  #showWhetherAway(scroller: HTMLElement): void {
+    this.away.value = !this.following.peek() && (distance(scroller) > reach || !this.#canFollow());
+  }
+}
+
+function distance({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
+  return scrollHeight - scrollTop - clientHeight;
+}

@@ -1,0 +1,121 @@
+import type { MarkedToken } from 'marked';
+import remend from 'remend';
+import { lex } from './lexer.ts';
+import { cutPiece, pieceLength } from './pieces.ts';
+
+/** One token, or the consecutive pieces of a long code block, table or list. */
+export type Block = readonly [MarkedToken, ...MarkedToken[]];
+
+const sliceLength = 2048;
+/** A tail longer than this could not be cut: one huge paragraph, say. It is lexed ever more rarely. */
+const longTail = 8192;
+
+const isBlock = (token: MarkedToken) => token.type !== 'space';
+const isDue = (length: number, lastTime: number) => length < longTail || length > lastTime * 1.125;
+
+/** Markdown that arrives bit by bit. Whatever is finished is settled, and only the tail is lexed again. */
+export class MarkdownStream {
+  /** Only ever grows. */
+  readonly settled: Block[] = [];
+  /** The settled start of the tail's first block. */
+  #pieces: MarkedToken[] = [];
+  #tail = '';
+  #afterCarriageReturn = false;
+  #lengthAtSettling = 0;
+  #lexed?: { length: number; tokens: MarkedToken[]; finished: boolean };
+  readonly #pieceLength: number;
+
+  constructor(length = pieceLength) {
+    this.#pieceLength = length;
+  }
+
+  push(text: string): void {
+    if (text === '') return;
+    const fresh = this.#afterCarriageReturn ? text.replace(/^\n/, '') : text;
+    this.#afterCarriageReturn = text.endsWith('\r');
+    const normal = fresh.replaceAll(/\r\n?/g, '\n');
+    for (let start = 0; start < normal.length; start += sliceLength) {
+      const slice = normal.slice(start, start + sliceLength);
+      this.#tail += slice;
+      if (slice.includes('\n') && isDue(this.#tail.length, this.#lengthAtSettling)) this.#settle();
+    }
+  }
+
+  /** The blocks after the settled ones. Until `finished`, open emphasis, code and links are closed. */
+  live(finished: boolean): Block[] {
+    const blocks = this.#tailTokens(finished).map((token): Block => [token]);
+    return blocks[0] ? blocks.with(0, this.#withPieces(blocks[0][0])) : blocks;
+  }
+
+  #withPieces(token: MarkedToken): Block {
+    const [first, ...others] = this.#pieces;
+    return first ? [first, ...others, token] : [token];
+  }
+
+  #tailTokens(finished: boolean): MarkedToken[] {
+    const { length } = this.#tail;
+    const lexed = this.#lexed;
+    if (lexed?.finished === finished && lexed.length === length) return lexed.tokens;
+    if (lexed && !finished && !isDue(length, lexed.length))
+      return withPlainText(lexed.tokens, this.#tail.slice(lexed.length));
+    const tokens = finished ? lex(this.#tail).filter(isBlock) : lexMended(this.#tail);
+    this.#lexed = { length, tokens, finished };
+    return tokens;
+  }
+
+  /** Looks at whole lines only: half a line can't say which block it belongs to. */
+  #settle(): void {
+    const end = this.#tail.lastIndexOf('\n') + 1;
+    let lines = this.#tail.slice(0, end);
+    for (;;) {
+      const tokens = lex(lines);
+      const at = tokens.findLastIndex(isBlock);
+      const last = tokens[at];
+      if (!last) break;
+      const finished = tokens.slice(0, at).filter(isBlock);
+      const source = tokens.slice(at).reduce((raw, token) => raw + token.raw, '');
+      // marked rewrites the `raw` of some tokens. Those settle with the next block.
+      if (!lines.endsWith(source)) break;
+      for (const token of finished) {
+        this.settled.push(this.#withPieces(token));
+        this.#pieces = [];
+      }
+      const cut = cutPiece(last, source, this.#pieceLength);
+      lines = cut?.rest ?? source;
+      if (!cut) break;
+      this.#pieces.push(cut.piece);
+    }
+    if (lines.length < end) this.#lexed = undefined;
+    this.#tail = lines + this.#tail.slice(end);
+    this.#lengthAtSettling = this.#tail.length;
+  }
+}
+
+function lexMended(tail: string): MarkedToken[] {
+  const tokens = lex(tail).filter(isBlock);
+  const last = tokens.at(-1);
+  if (!last || last.type === 'code' || tail.endsWith('\n\n')) return tokens;
+  // Only the last line: what is still open on an earlier one was not meant as markup.
+  const start = tail.lastIndexOf('\n') + 1;
+  const mended = tail.slice(0, start) + remend(tail.slice(start), mending);
+  if (mended === tail) return tokens;
+  const mendedTokens = lex(mended).filter(isBlock);
+  return mendedTokens[0]?.type === tokens[0]?.type ? mendedTokens : tokens;
+}
+
+const mending = {
+  linkMode: 'text-only',
+  images: false,
+  katex: false,
+  htmlTags: false,
+  comparisonOperators: false,
+  singleTilde: false,
+} as const;
+
+function withPlainText(tokens: MarkedToken[], text: string): MarkedToken[] {
+  const plain: MarkedToken = { type: 'text', raw: text, text };
+  const last = tokens.at(-1);
+  if (last?.type === 'paragraph') return tokens.with(-1, { ...last, tokens: [...last.tokens, plain] });
+  if (last?.type === 'code') return tokens.with(-1, { ...last, text: last.text + text });
+  return [...tokens, { type: 'paragraph', raw: text, text, tokens: [plain] }];
+}
