@@ -20,7 +20,7 @@ export async function setAlwaysAllowed(
 export async function forgetAlwaysAllowed(context: vscode.ExtensionContext): Promise<void> {
   const kinds: [AllowedKind, string][] = [
     ['command', t('Command')],
-    ['origin', t('Website')],
+    ['check', t('Check command')],
     ['tool', t('MCP tool')],
   ];
   const items = kinds.flatMap(([allowed, description]) =>

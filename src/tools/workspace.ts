@@ -20,8 +20,8 @@ export interface Diagnostic {
   message: string;
 }
 
-/** What an "always allow" covers: a command prefix, a web origin or an MCP tool. */
-export type AllowedKind = 'command' | 'origin' | 'tool';
+/** What an "always allow" covers: a command prefix, an MCP tool or a workspace's check command. */
+export type AllowedKind = 'command' | 'tool' | 'check';
 
 /** What tools need from the editor. Every answer is the current one, so ask at each use. */
 export interface Workspace {

@@ -12,7 +12,7 @@ export function folderWorkspace(...dirs: string[]) {
     encoding: 'utf8',
     unsaved: new Map<string, string>(),
     allowedCommands: [] as string[],
-    always: { command: [] as string[], origin: [] as string[], tool: [] as string[] },
+    always: { command: [] as string[], tool: [] as string[], check: [] as string[] },
     userSkillFolders: [] as string[],
     commandTimeoutSeconds: 600,
     mcpServers: {} as Record<string, unknown>,

@@ -1,6 +1,3 @@
-import type { Blobs } from '../../log/blobs.ts';
-import type { ToolOutcome } from '../toolbox.ts';
-
 // Providers refuse larger images, and one in the history would fail every later request.
 const imageBytes = 3.75 * 1024 * 1024;
 const imageSide = 8000;
@@ -12,13 +9,12 @@ const signatures = {
   'image/webp': /^52494646.{8}57454250/,
 };
 
-/** Undefined if the bytes are not an image that models take. */
-export function readImage(name: string, bytes: Buffer, blobs: Blobs): ToolOutcome | undefined {
+/** Undefined if the bytes are not of a type that models take. Throws if the image is too large for them. */
+export function imageTypeOf(name: string, bytes: Buffer): string | undefined {
   const head = bytes.toString('hex', 0, 24);
   const mimeType = Object.entries(signatures).find(([, signature]) => signature.test(head))?.[0];
-  if (!mimeType) return undefined;
   const side = mimeType === 'image/png' ? Math.max(bytes.readUInt32BE(16), bytes.readUInt32BE(20)) : 0;
-  if (bytes.length > imageBytes || side > imageSide)
+  if (mimeType && (bytes.length > imageBytes || side > imageSide))
     throw new Error(`${name} is too large to show: the limits are 3.75 MB and ${imageSide} pixels a side.`);
-  return { status: 'done', text: `Image ${name}`, images: [{ blob: blobs.put(bytes), mimeType }] };
+  return mimeType;
 }

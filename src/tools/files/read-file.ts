@@ -7,7 +7,7 @@ import type { ToolOutcome } from '../toolbox.ts';
 import type { Workspace } from '../workspace.ts';
 import { decodeText, formatOf, isBinary } from './encoding.ts';
 import type { FileSession } from './file-session.ts';
-import { readImage } from './image.ts';
+import { imageTypeOf } from './image.ts';
 import { Page } from './page.ts';
 import { readPermission } from './permissions.ts';
 import { fileSize, wholeFileBytes } from './text-file.ts';
@@ -63,8 +63,9 @@ async function read(
     else {
       // For an ordinary file this is several times quicker than a trip through the thread pool.
       const bytes = readFileSync(place.real);
-      const image = readImage(place.name, bytes, session.blobs);
-      if (image) return image;
+      const mimeType = imageTypeOf(place.name, bytes);
+      if (mimeType)
+        return { ...done(`Image ${place.name}`), images: [{ blob: session.blobs.put(bytes), mimeType }] };
       text = decodeText(bytes, workspace.encoding(place.real));
       refuseBinary(place, text);
     }
