@@ -24,6 +24,9 @@ export interface RunningCommand extends Pick<StartedProcess, 'gone'> {
   readonly stop: () => Promise<void>;
 }
 
+/** A longer timer would fire at once. */
+const longestTimerMs = 2 ** 31 - 1;
+
 /** Nobody is there to page, edit or answer. */
 const unattended = {
   PAGER: 'cat',
@@ -73,7 +76,9 @@ export function startCommand(command: string, options: CommandOptions): RunningC
   const onAbort = () => void stop();
   const onTimeout = () =>
     void cutShort('failed', `Timed out after ${timeoutSeconds} s and was ended. It may have had effects.`);
-  const timer = timeoutSeconds === undefined ? undefined : setTimeout(onTimeout, timeoutSeconds * 1000);
+  const timer = timeoutSeconds
+    ? setTimeout(onTimeout, Math.min(timeoutSeconds * 1000, longestTimerMs))
+    : undefined;
   signal?.addEventListener('abort', onAbort);
   if (signal?.aborted) onAbort();
 

@@ -1,0 +1,95 @@
+import type { CallId } from '../../protocol/message.ts';
+import { shownOutputLength } from '../../protocol/turn.ts';
+import type { ToolSession } from '../toolbox.ts';
+import { resultText, startCommand, type CommandOptions, type RunningCommand } from './command.ts';
+import { HeadAndTail } from './output.ts';
+
+interface Job {
+  command: string;
+  running: RunningCommand;
+  /** What the model has not been given yet. */
+  unread: HeadAndTail;
+  ending?: string;
+  /** The call that is stopping it will report its ending. */
+  awaited: boolean;
+}
+
+const maxRunning = 16;
+const noticeLength = 2000;
+
+/** The commands of one session, and the jobs among them: those that the model started in the background. */
+export class Jobs {
+  readonly #session: ToolSession;
+  readonly #jobs = new Map<number, Job>();
+  readonly #live = new Set<RunningCommand>();
+  #disposed = false;
+
+  constructor(session: ToolSession) {
+    this.#session = session;
+  }
+
+  /** Whatever the command leaves running ends with the session. */
+  run(command: string, options: CommandOptions): RunningCommand {
+    if (this.#disposed) throw new Error('The session has closed.');
+    const running = startCommand(command, options);
+    this.#live.add(running);
+    void running.gone.then(() => this.#live.delete(running));
+    return running;
+  }
+
+  /** Returns the job's id. */
+  start(command: string, callId: CallId, options: Pick<CommandOptions, 'cwd' | 'timeoutSeconds'>): number {
+    if ([...this.#jobs.values()].filter(({ ending }) => !ending).length >= maxRunning) {
+      throw new Error(`${maxRunning} jobs are running already. Stop one first.`);
+    }
+    const id = this.#jobs.size + 1;
+    const running = this.run(command, { ...options, onOutput: (text) => job.unread.add(text) });
+    const job: Job = { command, running, unread: new HeadAndTail(), awaited: false };
+    this.#jobs.set(id, job);
+    void running.result.then(({ status, output, ending }) => {
+      job.ending = ending;
+      const lastOf = (length: number) => resultText({ output, ending }).slice(-length).toWellFormed();
+      const text = `Job ${id} (${command}) has ended.\n${lastOf(noticeLength)}`;
+      this.#session.record(
+        { type: 'call/update', call: { callId, status, output: lastOf(shownOutputLength) } },
+        ...(job.awaited ? [] : [{ type: 'notice', label: 'job ended', text } as const]),
+      );
+    });
+    return id;
+  }
+
+  list(): string {
+    const lines = Array.from(
+      this.#jobs,
+      ([id, job]) => `${id}: ${job.command}\n   ${job.ending ?? 'Running.'}`,
+    );
+    return new HeadAndTail().add(lines.join('\n')).toString() || 'There are no jobs.';
+  }
+
+  /** Its output since the last read. */
+  read(id: number): string {
+    const job = this.#find(id);
+    const output = job.unread.toString();
+    job.unread = new HeadAndTail();
+    return resultText({ output, ending: job.ending ?? 'Still running.' });
+  }
+
+  async stop(id: number): Promise<string> {
+    const job = this.#find(id);
+    job.awaited = true;
+    await job.running.stop();
+    await job.running.result;
+    return this.read(id);
+  }
+
+  async dispose(): Promise<void> {
+    this.#disposed = true;
+    await Promise.all(Array.from(this.#live, ({ stop, result }) => stop().then(() => result)));
+  }
+
+  #find(id: number): Job {
+    const job = this.#jobs.get(id);
+    if (!job) throw new Error(`There is no job ${id}. Jobs end when the editor's window closes.`);
+    return job;
+  }
+}

@@ -1,0 +1,86 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Workspace } from '../workspace.ts';
+import { commandPermission } from './policy.ts';
+
+const manifestSchema = z.object({ scripts: z.record(z.string(), z.unknown()) });
+const checks = /^(?:test|build|lint|check|typecheck|type-check|compile)(?::[\w-]+)?$/;
+/** These never end, or reach beyond the machine. */
+const notChecks = /watch|dev|serve|deploy|publish|release/;
+
+const commandsByFile: [file: RegExp, commands: string[]][] = [
+  [/^Cargo\.toml$/, ['cargo test', 'cargo build', 'cargo check', 'cargo clippy']],
+  [/^go\.mod$/, ['go test', 'go build', 'go vet']],
+  [
+    /^(?:pyproject\.toml|pytest\.ini|conftest\.py|setup\.py|tox\.ini)$/,
+    ['pytest', 'python -m pytest', 'python3 -m pytest'],
+  ],
+  [/^uv\.lock$/, ['uv run pytest']],
+  [/^poetry\.lock$/, ['poetry run pytest']],
+  [/^pom\.xml$/, ['mvn test', 'mvn compile']],
+  [/^mvnw$/, ['./mvnw test', './mvnw compile']],
+  [/^gradlew$/, ['./gradlew test', './gradlew build']],
+  [/\.(?:slnx?|[cf]sproj)$/, ['dotnet test', 'dotnet build']],
+  [/^\.rspec$/, ['bundle exec rspec']],
+  [/^mix\.exs$/, ['mix test', 'mix compile']],
+  [/^Package\.swift$/, ['swift test', 'swift build']],
+];
+
+const managerByLockfile = [
+  ['pnpm-lock.yaml', 'pnpm'],
+  ['yarn.lock', 'yarn'],
+  ['bun.lock', 'bun'],
+  ['bun.lockb', 'bun'],
+] as const;
+
+/** The project's test and build commands that ask in `edit` mode now, and would not once allowed. */
+export async function projectCommands(workspace: Workspace): Promise<string[]> {
+  const found = await Promise.all(
+    workspace.folders().map(async ({ path }) =>
+      (await commandsIn(path)).filter((command) => {
+        const permission = commandPermission(command, path, 'edit', workspace);
+        return permission.kind === 'ask' && permission.card.always !== undefined;
+      }),
+    ),
+  );
+  return [...new Set(found.flat())];
+}
+
+async function commandsIn(folder: string): Promise<string[]> {
+  const files = await readdir(folder).catch((): string[] => []);
+  // A project file that is missing or broken offers nothing.
+  const read = (name: string) =>
+    readFile(join(folder, name)).then((bytes) => new TextDecoder().decode(bytes));
+  const [scripts, targets] = await Promise.all([
+    read('package.json')
+      .then(scriptNames)
+      .catch((): string[] => []),
+    read('Makefile').then(targetNames, (): string[] => []),
+  ]);
+  const manager = managerByLockfile.find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
+  // `bun test` and `bun build` are bun's own commands, not the scripts.
+  const hasShortForm = (script: string) => (manager === 'npm' ? script === 'test' : manager !== 'bun');
+  return [
+    ...scripts
+      .filter(isCheck)
+      .flatMap((script) => [
+        ...(hasShortForm(script) ? [`${manager} ${script}`] : []),
+        `${manager} run ${script}`,
+      ]),
+    ...targets.filter(isCheck).map((target) => `make ${target}`),
+    ...commandsByFile.flatMap(([file, commands]) => (files.some((name) => file.test(name)) ? commands : [])),
+  ];
+}
+
+function isCheck(name: string): boolean {
+  return checks.test(name) && !notChecks.test(name);
+}
+
+function scriptNames(manifest: string): string[] {
+  return Object.keys(z.parse(manifestSchema, JSON.parse(manifest)).scripts);
+}
+
+function targetNames(makefile: string): string[] {
+  return makefile.match(/^\w+(?= *:(?!=))/gm) ?? [];
+}

@@ -1,0 +1,52 @@
+import { statSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { namePath } from '../paths.ts';
+import { done, type Tool } from '../tool.ts';
+import type { Workspace } from '../workspace.ts';
+import { resultText } from './command.ts';
+import type { Jobs } from './jobs.ts';
+
+const schema = z.object({
+  command: z.string(),
+  cwd: z.optional(z.string()),
+  background: z.optional(z.boolean()),
+  timeoutSeconds: z.optional(z.number()),
+});
+
+/** Linux takes no longer argument. */
+const maxCommandBytes = 128_000;
+
+export function runCommand(workspace: Workspace, jobs: Jobs): Tool<z.infer<typeof schema>> {
+  return {
+    name: 'run_command',
+    description:
+      'Run a command in a fresh shell, with no stdin. Long output is cut in the middle. Use background for servers and watchers: it returns a job id at once.',
+    kind: 'command',
+    effect: 'change',
+    schema,
+    describe: ({ command }) => ({ title: command }),
+    async prepare({ command, cwd: given = '.', background, timeoutSeconds }) {
+      if (!command.trim()) throw new Error('The command is empty.');
+      if (command.includes('\0')) throw new Error('The command has a NUL character.');
+      if (Buffer.byteLength(command) > maxCommandBytes) {
+        throw new Error(`The command is over ${maxCommandBytes} bytes. Write it to a file and run that.`);
+      }
+      const cwd = namePath(workspace, given).path;
+      const asked = timeoutSeconds !== undefined && timeoutSeconds > 0 ? timeoutSeconds : undefined;
+      const { commandPermission } = await import('./policy.ts');
+      return {
+        permission: (mode) => commandPermission(command, cwd, mode, workspace),
+        async run({ callId, signal, onOutput }) {
+          // Checked only now: an earlier call of the same response may have made it.
+          if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+            throw new Error(`${given} is not a folder.`);
+          if (background)
+            return done(`Started as job ${jobs.start(command, callId, { cwd, timeoutSeconds: asked })}.`);
+          const limit = asked ?? workspace.commandTimeoutSeconds();
+          const result = await jobs.run(command, { cwd, timeoutSeconds: limit, signal, onOutput }).result;
+          return { status: result.status, text: resultText(result) };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,127 @@
+import { hash } from 'node:crypto';
+import {
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  type CallToolResult,
+  type Client,
+  type Tool as ListedTool,
+} from '@modelcontextprotocol/client';
+import { t } from '@vscode/l10n';
+import * as z from 'zod/mini';
+import type { StoredImage } from '../../protocol/events.ts';
+import type { Mode } from '../../protocol/settings.ts';
+import { causeOf } from '../cause.ts';
+import { HeadAndTail } from '../commands/output.ts';
+import { allow, failed, type CallContext, type Tool } from '../tool.ts';
+import type { Permission, ToolOutcome } from '../toolbox.ts';
+import type { Workspace } from '../workspace.ts';
+
+interface Source {
+  server: string;
+  client: Client;
+  workspace: Workspace;
+  /** The connection no longer works. */
+  lost(cause: string): void;
+}
+
+type Args = Record<string, unknown>;
+
+const schema = z.record(z.string(), z.unknown());
+/** What every provider takes. */
+const imageTypes = /^image\/(?:png|jpeg|gif|webp)$/;
+const maxImageLength = 5_000_000;
+const maxImages = 8;
+
+export function serverTool(listed: ListedTool, source: Source): Tool<Args> {
+  const label = `${source.server}/${listed.name}`;
+  const readOnly = listed.annotations?.readOnlyHint === true;
+  const { workspace } = source;
+
+  // A read-only tool asks too: it may read outside the workspace, or send its arguments anywhere.
+  function permission(args: Args, mode: Mode): Permission {
+    const canBeAllowed = readOnly || mode === 'edit';
+    if (mode === 'full' || (canBeAllowed && workspace.alwaysAllowed('tool').includes(label))) return allow;
+    const title = t('Run {0} of the MCP server "{1}"?', listed.name, source.server);
+    const card = { title, detail: JSON.stringify(args, undefined, 2) };
+    if (!canBeAllowed) return { kind: 'ask', card };
+    return {
+      kind: 'ask',
+      card: { ...card, always: [label] },
+      remember: () => workspace.allowAlways('tool', [label]),
+    };
+  }
+
+  return {
+    name: toolName(source.server, listed.name),
+    description: listed.description ?? listed.title ?? listed.name,
+    kind: 'other',
+    effect: readOnly ? 'read' : 'change',
+    schema,
+    parameters: { properties: {}, ...listed.inputSchema, $schema: undefined },
+    describe: () => ({ title: label }),
+    prepare: (args) => ({
+      permission: (mode) => permission(args, mode),
+      run: (context) => call(listed.name, args, source, context),
+    }),
+  };
+}
+
+/** Providers take 64 letters, digits, `_` and `-`. A name that had to be bent gets a hash, to stay unique. */
+function toolName(server: string, tool: string): string {
+  const name = `mcp__${server}__${tool}`;
+  if (/^[\w-]{1,64}$/.test(name) && !/__|_$/.test(server)) return name;
+  return `${name.replace(/[^\w-]/g, '_').slice(0, 55)}_${hash('sha256', `${server}/${tool}`).slice(0, 8)}`;
+}
+
+async function call(name: string, args: Args, source: Source, context: CallContext): Promise<ToolOutcome> {
+  const { signal, onOutput } = context;
+  try {
+    const result = await source.client.callTool(
+      { name, arguments: args },
+      {
+        signal,
+        timeout: source.workspace.commandTimeoutSeconds() * 1000,
+        onprogress: ({ message }) => message && onOutput(`${message}\n`),
+      },
+    );
+    return outcomeOf(result, context);
+  } catch (error) {
+    if (signal.aborted) return { status: 'interrupted', text: 'Stopped. The call may have had effects.' };
+    if (error instanceof ProtocolError) return failed(new HeadAndTail().add(error.message).toString());
+    // Over HTTP, a failed request is the only sign that the server has gone or forgotten this session.
+    if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout))
+      source.lost(causeOf(error));
+    return failed(
+      `The MCP server did not answer: ${causeOf(error).slice(0, 1000)}\nThe call may have had effects.`,
+    );
+  }
+}
+
+function outcomeOf(
+  { content, structuredContent, isError }: CallToolResult,
+  { blobs }: CallContext,
+): ToolOutcome {
+  const images: StoredImage[] = [];
+  const lines = content.map((block) => {
+    if (block.type === 'text') return block.text;
+    if (block.type === 'resource_link') return `${block.name}: ${block.uri}`;
+    if (block.type === 'resource') {
+      return 'text' in block.resource
+        ? block.resource.text
+        : `[Binary resource left out: ${block.resource.uri}]`;
+    }
+    const { mimeType, data } = block;
+    if (!imageTypes.test(mimeType) || data.length > maxImageLength || images.length === maxImages) {
+      return `[${mimeType} content left out]`;
+    }
+    images.push({ blob: blobs.put(Buffer.from(data, 'base64')), mimeType });
+    return `[Image ${images.length}]`;
+  });
+  const text = lines.join('\n') || JSON.stringify(structuredContent) || '(no output)';
+  return {
+    status: isError ? 'failed' : 'done',
+    text: new HeadAndTail().add(text).toString(),
+    ...(images.length > 0 && { images }),
+  };
+}

@@ -1,0 +1,62 @@
+import {
+  ReadBuffer,
+  serializeMessage,
+  type JSONRPCMessage,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { startProcess, type ProcessOptions, type StartedProcess } from '../commands/process.ts';
+
+/** The library's own transport ends only the process that it started, which for `npx` is not the server. */
+export class StdioTransport implements Transport {
+  onclose?: Transport['onclose'];
+  onerror?: Transport['onerror'];
+  onmessage?: Transport['onmessage'];
+  /** The end of what the server wrote to stderr, which says why it failed. */
+  lastWords = '';
+  readonly #start: () => StartedProcess;
+  #process: StartedProcess | undefined;
+
+  constructor({ command, args, ...options }: { command: string; args: string[] } & ProcessOptions) {
+    this.#start = () => startProcess(command, args, options);
+  }
+
+  start(): Promise<void> {
+    const { child, exited, end } = (this.#process = this.#start());
+    const buffer = new ReadBuffer();
+    child.stdout.on('data', (chunk: Buffer) => {
+      try {
+        buffer.append(chunk);
+      } catch {
+        // A message past the library's size limit. The rest of the stream can't be read.
+        void end();
+      }
+      this.#deliver(buffer);
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.lastWords = (this.lastWords + text).slice(-2000);
+    });
+    void exited.then(() => this.onclose?.());
+    return new Promise((resolve, reject) => child.once('spawn', resolve).once('error', reject));
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#process?.child.stdin.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    this.#process?.child.stdin.end();
+    await this.#process?.end();
+  }
+
+  #deliver(buffer: ReadBuffer): void {
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch (error) {
+        this.onerror?.(error as Error);
+      }
+    }
+  }
+}
