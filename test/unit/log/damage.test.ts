@@ -1,0 +1,147 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import {
+  appendFileSync,
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { decodeLine, encodeLine } from '../../../src/log/lines.ts';
+import { readLog } from '../../../src/log/read.ts';
+import { openAgent } from '../../support/agent.ts';
+
+const fixture = join(import.meta.dirname, '../../fixtures/logs/format-1');
+const segmentNames = ['000001.jsonl', '000002.jsonl'];
+const linesOf = (bytes) => bytes.toString().split('\n').slice(0, -1).map(decodeLine);
+
+describe('a stored log', () => {
+  // Dated before this machine booted, so that no living process is taken for the owner.
+  const segments = segmentNames.map((name) => {
+    const [header, ...lines] = linesOf(readFileSync(join(fixture, name)));
+    return Buffer.from([{ ...header, at: 1_000_000_000_000 }, ...lines].map(encodeLine).join(''));
+  });
+  let root, sessionId, folder;
+
+  beforeEach(() => {
+    root = mkdtempSync(join(tmpdir(), 'tiller-logs-'));
+    sessionId = randomUUID();
+    folder = join(root, sessionId);
+    cpSync(fixture, folder, { recursive: true });
+  });
+  afterEach(() => rmSync(root, { recursive: true }));
+
+  function store(contents) {
+    for (const name of readdirSync(folder)) if (name !== 'blobs') rmSync(join(folder, name));
+    contents.forEach((bytes, index) => writeFileSync(join(folder, segmentNames[index]), bytes));
+  }
+
+  const eventsRead = () =>
+    readLog(folder).records.flatMap(({ events }) => events.filter(({ type }) => type !== 'session/open'));
+
+  /** Opens the session and sends a prompt. The scripted model refuses a malformed history. */
+  async function carryOn() {
+    const agent = openAgent({ root, project: root, sessionId });
+    try {
+      const texts = [...agent.logged(), ...agent.rows()];
+      const { damagedRecords } = agent.session.status();
+      await agent.start('Carry on');
+      assert.equal(new Set(texts).size, texts.length, 'a message is there twice');
+      return { texts, damagedRecords };
+    } finally {
+      await agent.dispose();
+    }
+  }
+
+  it('of format 1 opens whole', async () => {
+    const agent = openAgent({ root, project: root, sessionId });
+    const shown = agent.session.entries(0).map((entry) => {
+      const { message, text, call, turn } = entry;
+      return message?.text ?? text ?? (call && `${call.name} ${call.status}`) ?? turn.ending.outcome;
+    });
+    assert.deepEqual(shown, [
+      'Change a.txt',
+      'Reading. ',
+      'read_file done',
+      'edit_file done',
+      'Say “två”, not “two”',
+      'Done.',
+      'completed',
+      'One more thing',
+      'Half a reply',
+      'interrupted',
+    ]);
+    const { items, autoRun } = agent.session.queue();
+    assert.deepEqual([agent.rows(), autoRun], [['Never read', 'First row', 'Second row'], false]);
+    assert.equal(agent.session.blobs.get(items[2].attachments[0].blob).length, items[2].attachments[0].size);
+    const [{ edits }] = agent.session.entries(0)[6].turn.files;
+    assert.equal(agent.session.blobs.get(edits[0].before).toString(), 'one\n');
+    assert.deepEqual((await agent.start('Carry on')).assistantTexts.slice(-2), ['Done.', 'Half a reply']);
+    await agent.dispose();
+  });
+
+  it('cut at any byte has every record before the cut, and its next request is valid', async () => {
+    for (const [index, bytes] of segments.entries()) {
+      const earlier = segments.slice(0, index);
+      for (let length = 0; length <= bytes.length; length++) {
+        const contents = [...earlier, bytes.subarray(0, length)];
+        store(contents);
+        const whole = contents.flatMap(linesOf).flatMap((line) => line.events ?? []);
+        assert.deepEqual(eventsRead(), whole);
+        // Cuts within one line read the same, as just shown, so the loop is run around each line's end.
+        if (!bytes.subarray(Math.max(0, length - 2), length + 1).includes('\n')) continue;
+        const accepted = whole.flatMap((event) => event.item?.message.text ?? []);
+        const { texts, damagedRecords } = await carryOn();
+        assert.deepEqual([texts.sort(), damagedRecords], [accepted.sort(), 0]);
+      }
+    }
+  }).timeout(120_000);
+
+  it('damaged in any line loses only that record, says so, and is not rewritten', async () => {
+    const all = segments.map(linesOf);
+    for (const [index, bytes] of segments.entries()) {
+      for (let start = 0, line = 0; line < all[index].length - 1; line++) {
+        const end = bytes.indexOf('\n', start);
+        for (const at of [start, (start + end) >> 1, end]) {
+          const damaged = Buffer.from(bytes).fill(bytes[at] ^ 1, at, at + 1);
+          store(segments.with(index, damaged));
+          const others = all.with(index, all[index].toSpliced(line, 1));
+          assert.deepEqual(
+            eventsRead(),
+            others.flat().flatMap(({ events }) => events ?? []),
+          );
+          assert.equal((await carryOn()).damagedRecords, 1);
+          assert.deepEqual(readFileSync(join(folder, segmentNames[index])), damaged);
+        }
+        start = end + 1;
+      }
+    }
+  }).timeout(120_000);
+
+  it('leaves out what an earlier owner wrote after it was taken over', () => {
+    const before = eventsRead();
+    appendFileSync(
+      join(folder, segmentNames[0]),
+      encodeLine({ at: 0, events: [{ type: 'note', text: 'late' }] }),
+    );
+    assert.deepEqual(eventsRead(), before);
+  });
+
+  it('of a newer format is listed, refused and not altered', async () => {
+    writeFileSync(join(folder, '000003.jsonl'), '{"format":2,"anything":"else"}\n');
+    const agent = openAgent({ root });
+    for (const name of ['getQueue', 'takeOver', 'deleteSession']) {
+      await assert.rejects(agent.call(name, { sessionId }), { code: 'session-too-new' });
+    }
+    assert.equal(
+      (await agent.call('listSessions')).find((it) => it.sessionId === sessionId).state,
+      'too-new',
+    );
+    assert.deepEqual(readdirSync(folder), [...segmentNames, '000003.jsonl', 'blobs']);
+    await agent.dispose();
+  });
+});

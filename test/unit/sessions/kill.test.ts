@@ -1,0 +1,8 @@
+import assert from 'node:assert/strict';
+import { killRounds } from '../../kill/rounds.ts';
+
+describe('a process that is killed at random moments', () => {
+  it('loses and doubles no acknowledged message', async () => {
+    assert.ok((await killRounds(5)) >= 5);
+  }).timeout(60_000);
+});
