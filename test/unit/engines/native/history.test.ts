@@ -63,6 +63,14 @@ describe('the model’s history', () => {
     assert.deepEqual(texts.slice(2), ['result a', 'result b', '<notice label="job">\nended\n</notice>']);
   });
 
+  it('keeps no result without its call, whatever a compaction counted', () => {
+    const compaction = { type: 'context/compact', summary: 'so far', keep: 2 };
+    assert.deepEqual(
+      textsAfter(user('go'), says(call('a')), result('a'), user('next'), compaction).slice(1),
+      ['next'],
+    );
+  });
+
   it('joins the replies that an outside agent gave in a row', () => {
     const replies = ['one', 'two'].map((text) => says({ type: 'text', text }));
     assert.deepEqual(textsAfter(user('go'), ...replies, user('next')), ['go', 'one\ntwo', 'next']);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { agent, hold, model, useAgent, writing } from './agent.ts';
 
 const append = { command: `node -e "fs.appendFileSync('order.txt', 'later command\\n')"` };
@@ -124,6 +125,20 @@ describe('steering in the engine', () => {
       assert.deepEqual((await steerPast(await agent.send(), write('b'))).newUserTexts, ['wait']);
       assert.equal(agent.has('b.txt'), true);
     });
+  });
+
+  it('leaves a command its first 300 ms to finish in', async () => {
+    mock.timers.enable({ apis: ['setTimeout'] });
+    try {
+      (await agent.send()).call('run_command', hold).end();
+      await agent.until(() => agent.logged('change/start').length > 0);
+      await agent.steer('meanwhile');
+      mock.timers.tick(299);
+      agent.release();
+      assert.match((await model.next()).results[0], /released/);
+    } finally {
+      mock.timers.reset();
+    }
   });
 
   describe('a running command', () => {

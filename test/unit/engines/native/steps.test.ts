@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { agent, hold, model, useAgent, writing } from './agent.ts';
 
 describe('the steps of a turn', () => {
@@ -50,6 +52,24 @@ describe('the steps of a turn', () => {
     await agent.ending();
     assert.deepEqual(agent.statuses(), ['interrupted', 'not-started']);
     assert.equal((await agent.send()).results.length, 2);
+  });
+
+  it('runs the reads of one reply side by side, and gives their results in order', async () => {
+    const waiting = [];
+    const server = createServer((request, response) => {
+      waiting.unshift(() => response.setHeader('content-type', 'text/plain').end(`page ${request.url}`));
+      if (waiting.length === 2) for (const answer of waiting) answer();
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const step = await agent.send();
+      for (const page of ['one', 'two'])
+        step.call('fetch_page', { url: `http://127.0.0.1:${server.address().port}/${page}` });
+      step.end();
+      assert.match((await model.next()).results.join(), /page \/one[^]*page \/two/);
+    } finally {
+      server.close().closeAllConnections();
+    }
   });
 
   it('answers broken JSON and an unknown tool with errors, and mends call ids', async () => {
