@@ -48,7 +48,10 @@ async function store(id: SessionId, file: File): Promise<Attachment> {
 
 export function attachImage(file: File): void {
   const id = sessionId.peek()!;
-  const done = store(id, file).catch((error: unknown) => void note(messageOf(error)));
+  const done = store(id, file).catch((error: unknown) => {
+    note(messageOf(error));
+    return undefined;
+  });
   const upload = { sessionId: id, name: file.name, done };
   uploads.value = [...uploads.value, upload];
   void done.then((attachment) =>

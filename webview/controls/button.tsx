@@ -15,7 +15,7 @@ interface ButtonProps {
 export function Button({ appearance = 'primary', onClick, ...rest }: ButtonProps) {
   // One that was drawn before the toolkit came stays plain: a swap would lose the focus or a click.
   const [toolkit] = useState(isToolkitLoaded);
-  const click = () => void (rest.disabled || onClick());
+  const click = () => rest.disabled || onClick();
   return toolkit && appearance !== 'link' ? (
     <vscode-button appearance={appearance} onClick={click} {...rest} />
   ) : (

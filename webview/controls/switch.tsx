@@ -17,7 +17,7 @@ export function Switch({ label, checked, disabled = false, onChange, ...rest }: 
       aria-checked={checked}
       // Not `disabled`, which would drop the keyboard's focus.
       aria-disabled={disabled}
-      onClick={() => void (disabled || onChange(!checked))}
+      onClick={() => disabled || onChange(!checked)}
       {...rest}
     >
       <span class="switch-track" />

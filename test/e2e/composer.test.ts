@@ -1,0 +1,283 @@
+import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as panel from '../support/panel.ts';
+import { model, workbench } from '../support/shared-workbench.ts';
+import { until } from '../support/until.ts';
+
+const expectRows = (...texts) => workbench.expectTexts('queue-entry', texts);
+const startTurn = (...rows) => panel.startTurn(workbench, model, rows);
+const expectDraft = (text) => panel.expectDraft(workbench, text);
+const option = (name) => workbench.panel.getByRole('option', { name }).first();
+const sent = (step) => JSON.stringify(step.messages);
+
+async function expectGestures(enter, other) {
+  await workbench.expectTexts('composer-submit', [enter]);
+  await workbench.expectTexts('composer-submit-other', [other]);
+}
+
+async function chooseBusyEnter(name) {
+  await workbench.command('tiller.showSettings');
+  await workbench.byId('busy-enter').getByRole('radio', { name }).click();
+  await workbench.page.keyboard.press('Escape');
+}
+
+/** Keeps images from being read until the returned function is called. */
+async function holdUploads() {
+  const frame = await workbench.frame();
+  const held = await frame.evaluateHandle(() => {
+    const { prototype } = FileReader;
+    const original = Object.getOwnPropertyDescriptor(prototype, 'readAsDataURL');
+    const { promise, resolve } = Promise.withResolvers();
+    prototype.readAsDataURL = function (file) {
+      Object.defineProperty(prototype, 'readAsDataURL', original);
+      void promise.then(() => this.readAsDataURL(file));
+    };
+    return { resolve };
+  });
+  return () => held.evaluate(({ resolve }) => resolve());
+}
+
+describe('the composer', () => {
+  it('has the agent read, edit and test the project, from red to green', async () => {
+    await workbench.send('Fix the failing test');
+    (await model.next()).call('run_command', { command: 'node --test' }).end();
+    await workbench.byId('approval-allow').click();
+    let step = await model.next();
+    assert.match(step.results[0], /fail 1/);
+    step.call('read_file', { path: 'src/cart.js' }).end();
+    step = await model.next();
+    const edit = { path: 'src/cart.js', oldText: 'item.price;', newText: 'item.price * item.quantity;' };
+    step.call('edit_file', edit).end();
+    (await model.next()).call('run_command', { command: 'node --test' }).end();
+    await workbench.byId('approval-allow').click();
+    step = await model.next();
+    assert.match(step.results[0], /fail 0/);
+    step.reply('Fixed.');
+    await panel.expectIdle(workbench);
+    assert.match(workbench.readFile('src/cart.js'), /item\.price \* item\.quantity/);
+  });
+
+  it('steers three times with no row, and the next request has all three in order', async () => {
+    await expectGestures('Send', 'Queue');
+    const step = await startTurn();
+    await expectGestures('Queue', 'Steer');
+    await workbench.send('one', 'ControlOrMeta+Enter');
+    await workbench.send('two', 'ControlOrMeta+Enter');
+    await workbench.composer.fill('three');
+    await workbench.byId('composer-submit-other').click();
+    await workbench.expectTexts('steering-pending', ['one', 'two', 'three']);
+    await expectRows();
+    step.reply('Done');
+    assert.deepEqual((await model.next()).newUserTexts, ['one', 'two', 'three']);
+  });
+
+  it('swaps the two gestures with the preference, which survives a reload', async () => {
+    await chooseBusyEnter('Steer');
+    try {
+      await startTurn();
+      await workbench.reloadWebview();
+      await expectGestures('Steer', 'Queue');
+      await workbench.send('steered');
+      await workbench.send('queued', 'ControlOrMeta+Enter');
+      await workbench.send('queued too', 'Alt+Enter');
+      await workbench.expectTexts('steering-pending', ['steered']);
+      await expectRows('queued', 'queued too');
+    } finally {
+      await chooseBusyEnter('Queue');
+    }
+    await expectGestures('Queue', 'Steer');
+  });
+
+  it('delivers pending steering now on Ctrl/Cmd+Enter with an empty draft', async () => {
+    const step = await startTurn();
+    await workbench.send('wait', 'ControlOrMeta+Enter');
+    await expectGestures('Queue', 'Deliver now');
+    await workbench.composer.press('ControlOrMeta+Enter');
+    await step.closed;
+    assert.deepEqual((await model.next()).newUserTexts, ['wait']);
+  });
+
+  it('makes a new line on Shift+Enter, and does nothing on the Enter that ends a composition', async () => {
+    await workbench.send('你好', 'Shift+Enter');
+    await workbench.composer.dispatchEvent('keydown', { key: 'Enter', isComposing: true });
+    await workbench.composer.dispatchEvent('keydown', { key: 'Enter', keyCode: 229 });
+    assert.equal(await workbench.composer.inputValue(), '你好\n');
+  });
+
+  it('keeps the draft and the caret when a row starts, and the draft through a reload', async () => {
+    const step = await startTurn('alpha');
+    await workbench.send('ac', 'ArrowLeft');
+    step.reply('Done');
+    await workbench.expectTexts('user-message', ['first', 'alpha']);
+    await workbench.page.keyboard.type('b');
+    await workbench.reloadWebview();
+    await expectDraft('abc');
+  });
+
+  it('keeps a message and a draft with their session, which drains its queue while hidden', async () => {
+    const step = await startTurn();
+    const sessionId = await panel.shownSessionId(workbench);
+    await workbench.send('alpha');
+    await workbench.composer.fill('unsent');
+    await workbench.command('tiller.newSession');
+    await expectDraft('');
+    step.reply('Done');
+    await panel.expectTurns(model, ['alpha']);
+    await workbench.expectTexts('user-message', []);
+    await panel.postRaw(workbench, 'showSession', { sessionId });
+    await workbench.expectTexts('user-message', ['first', 'alpha']);
+    await expectDraft('unsent');
+  });
+
+  it('gives back after a reload what the host never got, and only that', async () => {
+    await startTurn();
+    const frame = await workbench.frame();
+    await frame.evaluate(() => {
+      addEventListener(
+        'message',
+        (event) => event.data.type === 'response' && event.stopImmediatePropagation(),
+        true,
+      );
+    });
+    await workbench.send('accepted');
+    await expectRows('accepted');
+    await holdUploads();
+    await panel.giveImage(workbench, 'paste');
+    await workbench.send('never sent');
+    await workbench.reloadWebview();
+    await expectDraft('never sent');
+    await expectRows('accepted');
+  });
+
+  it('recalls earlier prompts with Up, and comes back with Down', async () => {
+    (await startTurn('second')).reply('Done');
+    await panel.expectTurns(model, ['second']);
+    for (const [key, text] of [
+      ['ArrowUp', 'second'],
+      ['ArrowUp', 'first'],
+      ['ArrowDown', 'second'],
+      ['ArrowDown', ''],
+    ]) {
+      await workbench.composer.press(key);
+      await expectDraft(text);
+    }
+  });
+
+  it('folds a paste of a megabyte out of the text area, and sends all of it', async () => {
+    const text = 'a line of a log\n'.repeat(64_000);
+    await workbench.composer.fill('Look: ');
+    await workbench.composer.evaluate((input, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData('text/plain', text);
+      input.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+    }, text);
+    assert.ok((await workbench.composer.inputValue()).length < 100);
+    await workbench.command('tiller.toggleAutoRun');
+    await panel.expectAutoRun(workbench, false);
+    await workbench.composer.press('Alt+Enter');
+    await expectRows('Look: a line');
+    const sessionId = await panel.shownSessionId(workbench);
+    const [{ messageId }] = (await workbench.api('getQueue', { sessionId })).items;
+    const { result } = await panel.postRaw(workbench, 'getMessage', { sessionId, messageId });
+    assert.ok(result.text === `Look: ${text}`);
+  });
+});
+
+describe('images', () => {
+  it('are attached by a paste or a drop, and anything else is refused by name', async () => {
+    await panel.giveImage(workbench, 'paste', 'image/tiff');
+    await workbench.expectTexts('note', ['shot.png is not']);
+    await panel.giveImage(workbench, 'drop');
+    await workbench.panel.getByRole('button', { name: 'Remove shot.png' }).waitFor();
+    await workbench.send('What is this?');
+    await workbench.expectTexts('user-message', ['What is this?']);
+    assert.match(sent(await model.next()), /image/);
+  });
+
+  it('keep later messages behind theirs while they upload', async () => {
+    await startTurn();
+    const release = await holdUploads();
+    await panel.giveImage(workbench, 'paste');
+    await workbench.send('slow');
+    await workbench.send('quick');
+    await release();
+    await expectRows('slow', 'quick');
+  });
+
+  it("don't start a turn when their upload ends after a Stop", async () => {
+    await startTurn();
+    const release = await holdUploads();
+    await panel.giveImage(workbench, 'paste');
+    await workbench.send('slow');
+    await workbench.byId('stop').click();
+    await panel.expectIdle(workbench);
+    await release();
+    await panel.expectAutoRun(workbench, false);
+    await expectRows('slow');
+  });
+});
+
+describe('references', () => {
+  it('attach the file that was picked after @', async () => {
+    await workbench.composer.pressSequentially('Explain @cart.j');
+    await option('src/cart.js').click();
+    await expectDraft('Explain @src/cart.js ');
+    await workbench.composer.press('Enter');
+    assert.match(sent(await model.next()), /sum \+= item\.price/);
+  });
+
+  it("keep the draft and say which one can't be resolved", async () => {
+    await workbench.composer.pressSequentially('@README');
+    await option('README.md').waitFor();
+    await workbench.composer.press('Enter');
+    await expectDraft('@README.md ');
+    rmSync(join(workbench.project, 'README.md'));
+    await workbench.composer.press('Enter');
+    await workbench.expectTexts('note', ['README.md']);
+    await expectDraft('@README.md ');
+  });
+
+  it('freeze the selection when the message is sent', async () => {
+    const select = (line) =>
+      workbench.evaluate(
+        async (vscode, path, line) => {
+          const selection = new vscode.Range(line, 0, line + 1, 0);
+          await vscode.window.showTextDocument(vscode.Uri.file(path), { selection });
+        },
+        join(workbench.project, 'notes.txt'),
+        line,
+      );
+    workbench.writeFile('notes.txt', 'aardvark\nzebra\n');
+    const step = await startTurn();
+    await select(0);
+    await workbench.composer.pressSequentially('@sel');
+    await option('selection').click();
+    await workbench.composer.press('Enter');
+    await expectRows('@selection');
+    await select(1);
+    step.reply('Done');
+    const request = sent(await model.next());
+    assert.match(request, /aardvark/);
+    assert.doesNotMatch(request, /zebra/);
+  });
+});
+
+describe('slash commands', () => {
+  it('complete, and wait their turn as rows, while other text with a slash is a prompt', async () => {
+    const step = await startTurn();
+    await workbench.composer.pressSequentially('/comp');
+    await option('/compact').waitFor();
+    await workbench.composer.press('Tab');
+    await expectDraft('/compact ');
+    await workbench.composer.press('Enter');
+    for (const text of ['/clear', '/usr/bin/env fails', '!important']) await workbench.send(text);
+    await expectRows('/compact', '/clear', '/usr/bin/env fails', '!important');
+
+    model.respond((next) => next.reply('Done'));
+    step.reply('Done');
+    await until(() =>
+      assert.deepEqual(model.requests.at(-1).userTexts, ['/usr/bin/env fails', '!important']),
+    );
+  });
+});

@@ -1,0 +1,275 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import * as panel from '../support/panel.ts';
+import { model, workbench } from '../support/shared-workbench.ts';
+import { until } from '../support/until.ts';
+
+const row = (text) => panel.rowOf(workbench, text);
+const expectRows = (...texts) => workbench.expectTexts('queue-entry', texts);
+const startTurn = (...rows) => panel.startTurn(workbench, model, rows);
+const expectTurns = (...texts) => panel.expectTurns(model, texts);
+const expectAutoRun = (on) => panel.expectAutoRun(workbench, on);
+const expectIdle = () => panel.expectIdle(workbench);
+const question = { questions: [{ question: 'Which colour?', options: ['Red', 'Blue'] }] };
+
+async function switchOff() {
+  await workbench.byId('queue-auto-run').click();
+  await expectAutoRun(false);
+}
+
+async function answerBlue() {
+  await workbench.byId('question').getByText('Blue').click();
+  await workbench.byId('question-submit').click();
+}
+
+async function chooseFromMenu(text, name) {
+  await row(text).getByRole('button', { name: 'More actions' }).click();
+  await workbench.panel.getByRole('menu').getByText(name).click();
+}
+
+describe('steering a row', () => {
+  it('shows one bubble from the arrow, through a reload and a question, to the next request', async () => {
+    const step = await startTurn('use tabs');
+    await row('use tabs').getByTestId('queue-entry-steer').click();
+    await workbench.expectTexts('steering-pending', ['use tabs']);
+    await expectRows();
+    step.call('ask_user_question', question).end();
+    await workbench.byId('question').waitFor();
+    await workbench.reloadWebview();
+
+    const pending = workbench.byId('steering-pending');
+    await workbench.expectTexts('steering-pending', ['use tabs']);
+    assert.equal(await pending.getByRole('button').count(), 1);
+    await pending.getByRole('button', { name: 'Copy' }).waitFor();
+    await until(
+      async () => (await pending.boundingBox()).y > (await workbench.byId('running-status').boundingBox()).y,
+    );
+
+    await answerBlue();
+    const next = await model.next();
+    assert.deepEqual(next.newUserTexts, ['use tabs']);
+    await workbench.expectTexts('user-message', ['first', 'use tabs']);
+    await workbench.expectTexts('steering-pending', []);
+    next.reply('Done');
+    await expectIdle();
+    assert.equal(model.requests.length, 2);
+  });
+
+  it('marks steering that a Stop left undelivered, and moves it to the composer on one click', async () => {
+    await startTurn('alpha');
+    await workbench.send('too late', 'ControlOrMeta+Enter');
+    await workbench.byId('stop').click();
+    await expectRows('Undelivered steering', 'alpha');
+    assert.ok(await row('alpha').getByTestId('queue-entry-steer').isDisabled());
+    await workbench.composer.fill('typing');
+    await row('too late').getByRole('button', { name: 'Move to composer' }).click();
+    await panel.expectDraft(workbench, 'typing\n\ntoo late');
+    await expectRows('alpha');
+    await workbench.reloadWebview();
+    await panel.expectDraft(workbench, 'typing\n\ntoo late');
+  });
+});
+
+describe('Auto-run', () => {
+  it('holds the rows while off, also through a reload, and runs each as a turn when on', async () => {
+    const step = await startTurn('alpha', 'bravo', 'charlie');
+    await switchOff();
+    step.reply(' and finished');
+    await workbench.expectTexts('assistant-message', ['Working and finished']);
+    await expectIdle();
+    await workbench.reloadWebview();
+    await expectAutoRun(false);
+    await expectRows('alpha', 'bravo', 'charlie');
+    assert.equal(model.requests.length, 1);
+
+    await workbench.byId('queue-auto-run').click();
+    await expectTurns('alpha', 'bravo', 'charlie');
+    await workbench.byId('queue-auto-run').waitFor({ state: 'detached' });
+  });
+
+  it('is switched on by Send Now, which runs that row first', async () => {
+    const step = await startTurn('alpha', 'bravo', 'charlie');
+    await switchOff();
+    await row('bravo').getByTestId('queue-entry-send-now').click();
+    await step.closed;
+    await expectAutoRun(true);
+    await expectTurns('bravo', 'alpha', 'charlie');
+  });
+
+  it('is switched off by Stop, after which Enter sends past the parked rows', async () => {
+    await startTurn('alpha', 'bravo');
+    await workbench.composer.fill('the correction');
+    await workbench.byId('stop').click();
+    await workbench.page.keyboard.press('Enter');
+    await expectTurns('the correction');
+    await expectIdle();
+    await expectAutoRun(false);
+    await expectRows('alpha', 'bravo');
+  });
+
+  it('lets no row or typed text pass or answer a question or an approval', async () => {
+    const step = await startTurn('also update the docs');
+    step.call('ask_user_question', question).end();
+    await workbench.byId('question').waitFor();
+    await switchOff();
+    await workbench.byId('queue-auto-run').click();
+    await expectAutoRun(true);
+    await answerBlue();
+
+    await workbench.composer.fill('yes');
+    (await model.next()).call('run_command', { command: 'touch ran' }).end();
+    await workbench.byId('approval').waitFor();
+    await workbench.page.keyboard.press('Enter');
+    await expectRows('also update the docs', 'yes');
+    assert.ok(await workbench.byId('approval').isVisible());
+    assert.equal(model.requests.length, 2);
+    assert.ok(!existsSync(join(workbench.project, 'ran')));
+
+    await workbench.byId('approval-allow').click();
+    (await model.next()).reply('Done');
+    await expectTurns('also update the docs', 'yes');
+  });
+
+  it('offers to allow the test commands while rows wait in a mode that asks', async () => {
+    await startTurn('alpha');
+    await workbench.byId('queue-offer').getByRole('button').click();
+    await workbench.panel.getByRole('menuitem', { name: 'npm test' }).press('Escape');
+    await workbench.panel.getByRole('button', { name: 'Mode: Edit' }).click();
+    await workbench.panel.getByRole('menuitemradio', { name: 'Full' }).click();
+    await workbench.byId('queue-offer').waitFor({ state: 'detached' });
+  });
+});
+
+describe('a hold', () => {
+  it('keeps ten rows after a failure, says why, and ends with Resume', async () => {
+    const rows = Array.from({ length: 10 }, (_, index) => `task ${index}`);
+    await workbench.send('first');
+    const step = await model.next();
+    await workbench.byId('stop').waitFor();
+    for (const text of rows) await workbench.send(text);
+    await expectRows(...rows);
+    step.fail(401, { message: 'Incorrect API key' });
+    await workbench.byId('queue-hold').getByRole('button', { name: 'Set API Key' }).waitFor();
+    await expectRows(...rows);
+    await workbench.byId('queue-resume').click();
+    for (const text of rows) {
+      const next = await model.next();
+      assert.equal(next.userTexts.at(-1), text);
+      next.reply('Done');
+    }
+  });
+
+  it('keeps a row that is being edited, and its draft through a reload, until it is saved', async () => {
+    const step = await startTurn('alpha', 'bravo');
+    await row('alpha').getByTestId('queue-entry-edit').click();
+    await workbench.byId('queue-entry-input').fill('alpha, edited');
+    await workbench.composer.click();
+    step.reply('Done');
+    await expectIdle();
+    await workbench.expectTexts('queue-hold', ['save or cancel']);
+    await workbench.reloadWebview();
+    assert.equal(await workbench.byId('queue-entry-input').inputValue(), 'alpha, edited');
+    await workbench.panel.getByRole('button', { name: 'Save' }).click();
+    await expectTurns('alpha, edited', 'bravo');
+  });
+});
+
+describe('a row', () => {
+  it("keeps its image and its place through an edit, and leaves the composer's draft alone", async () => {
+    await startTurn('alpha');
+    await panel.giveImage(workbench, 'paste');
+    await workbench.send('bravo');
+    await workbench.send('charlie');
+    await workbench.composer.fill('my draft');
+    await row('bravo').getByTestId('queue-entry-edit').click();
+    await workbench.byId('queue-entry-input').fill('delta');
+    await workbench.byId('queue-entry-input').press('Enter');
+    await expectRows('alpha', 'Attached: shot.pngdelta', 'charlie');
+    await panel.expectDraft(workbench, 'my draft');
+  });
+
+  it('gives the text of its edit to the composer when it has gone', async () => {
+    await startTurn('alpha');
+    await row('alpha').getByTestId('queue-entry-edit').click();
+    await workbench.byId('queue-entry-input').fill('worth keeping');
+    await workbench.byId('queue-clear').click();
+    await panel.expectDraft(workbench, 'worth keeping');
+  });
+
+  it('can be dragged, merged and deleted', async () => {
+    const step = await startTurn('alpha', 'bravo', 'charlie', 'delta');
+    await row('charlie').and(workbench.panel.locator('[draggable="true"]')).waitFor();
+    await row('charlie').dragTo(row('alpha'), {
+      sourcePosition: { x: 20, y: 10 },
+      targetPosition: { x: 20, y: 3 },
+      steps: 5,
+    });
+    await expectRows('charlie', 'alpha', 'bravo', 'delta');
+    await chooseFromMenu('bravo', 'Merge into the message above');
+    await row('delta').getByTestId('queue-entry-remove').click();
+    await expectRows('charlie', 'alpha\n\nbravo');
+    step.reply('Done');
+    await expectTurns('charlie', 'alpha\n\nbravo');
+  });
+
+  it('shows a mode of its own', async () => {
+    await startTurn('alpha');
+    await chooseFromMenu('alpha', 'Run in Plan mode');
+    await expectRows('Mode: Plan');
+  });
+
+  it('comes back with Undo after Clear all, while the switch stays', async () => {
+    await startTurn('same', 'same', 'other');
+    await switchOff();
+    await workbench.byId('queue-clear').click();
+    await expectRows();
+    await workbench.byId('queue-undo').click();
+    await expectRows('same', 'same', 'other');
+    await expectAutoRun(false);
+  });
+});
+
+describe('the queue', () => {
+  it('draws only the rows in view of a thousand, and refuses one more with the draft kept', async () => {
+    await workbench.evaluate(
+      async (vscode, sessionId) => {
+        const api = vscode.extensions.getExtension('tiller.tiller').exports;
+        await api.setAutoRun({ sessionId, enabled: false });
+        for (let n = 1; n <= 1000; n++) await api.prompt({ sessionId, text: `task ${n}.`, intent: 'queue' });
+      },
+      await panel.shownSessionId(workbench),
+    );
+    await workbench.panel.getByRole('heading', { name: '1,000 queued' }).waitFor();
+    assert.ok((await workbench.byId('queue-entry').count()) < 60);
+    await row('task 1.').press('End');
+    await panel.expectFocus(row('task 1000.'));
+
+    await workbench.send('one too many', 'Alt+Enter');
+    await workbench.byId('note').waitFor();
+    await panel.expectDraft(workbench, 'one too many');
+    await workbench.byId('queue-clear').click();
+  });
+
+  it('answers an invalid request with a typed error and changes nothing', async () => {
+    await startTurn('alpha');
+    const sessionId = await panel.shownSessionId(workbench);
+    const before = await workbench.api('getQueue', { sessionId });
+    for (const [code, name, params] of [
+      ['invalid-request', 'setAutoRun', { sessionId, enabled: 'false' }],
+      ['invalid-request', 'setAutoRun', { sessionId }],
+      [
+        'invalid-request',
+        'updateQueue',
+        { sessionId, itemId: before.items[0].id, action: { kind: 'explode' } },
+      ],
+      ['invalid-request', 'noSuchRequest', {}],
+      ['invalid-request', 7, null],
+      ['session-not-found', 'setAutoRun', { sessionId: 'nobody', enabled: false }],
+      ['queue-item-not-found', 'updateQueue', { sessionId, itemId: 'gone', action: { kind: 'remove' } }],
+    ]) {
+      assert.equal((await panel.postRaw(workbench, name, params)).error.code, code);
+    }
+    assert.deepEqual(await workbench.api('getQueue', { sessionId }), before);
+  });
+});
