@@ -9,8 +9,8 @@ export interface Header {
   at: number;
   /** The process that owns the session while this is the last segment. */
   pid: number;
-  /** Where the segment before this one ends. What its owner wrote later does not count. */
-  previousEnd: number;
+  /** The checksum of the last line of the segment before. What its owner wrote after that does not count. */
+  after?: string;
 }
 
 /** The last line of a segment whose owner let go of the session. */
@@ -47,6 +47,20 @@ export function salvageLine(text: string): Line | undefined {
     if (line) return line;
   }
   return undefined;
+}
+
+/** The checksum of the last whole line. */
+export function lastChecksum(segment: Buffer): string | undefined {
+  const end = segment.lastIndexOf('\n');
+  if (end < bodyStart) return undefined;
+  const start = segment.lastIndexOf('\n', end - 1) + 1 + opening.length;
+  return segment.toString('utf8', start, start + 8);
+}
+
+/** Found by checksum and not by offset, so that damage which shifts the bytes costs no sound line. */
+export function through(segment: Buffer, lastLine: string | undefined): Buffer {
+  const start = lastLine === undefined ? -1 : segment.lastIndexOf(`${opening}${lastLine}",`);
+  return start === -1 ? segment : segment.subarray(0, segment.indexOf('\n', start) + 1 || undefined);
 }
 
 /** Read without the checksum, which a later format may write differently. */

@@ -3,7 +3,15 @@ import { uptime } from 'node:os';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { declaredFormat, decodeLine, formatVersion, type Header, type Line, salvageLine } from './lines.ts';
+import {
+  declaredFormat,
+  decodeLine,
+  formatVersion,
+  type Header,
+  type Line,
+  salvageLine,
+  through,
+} from './lines.ts';
 import { listSegments, segmentPath } from './segments.ts';
 
 export type Owner = Pick<Header, 'pid' | 'at'>;
@@ -18,21 +26,19 @@ export interface LogContents {
   owner?: Owner;
 }
 
-/** Reads a session's log, up to and including segment `through`. Never writes. */
-export function readLog(folder: string, through = Infinity): LogContents {
+/** Reads a session's log, up to and including `lastSegment`. Never writes. */
+export function readLog(folder: string, lastSegment = Infinity): LogContents {
   const segments = listSegments(folder).map((number) => {
     const bytes = readFileSync(segmentPath(folder, number));
     return { number, bytes, header: headerOf(bytes) };
   });
   const log: LogContents = { records: [], damagedRecords: 0, lastSegment: 0 };
   for (const [index, { number, bytes, header }] of segments.entries()) {
-    if (number > through) break;
-    const next = segments[index + 1];
-    const end = next?.number === number + 1 ? next.header?.previousEnd : undefined;
+    if (number > lastSegment) break;
     log.lastSegment = number;
     log.owner = header && { pid: header.pid, at: header.at };
     log.records.push({ at: header?.at ?? 0, events: [{ type: 'session/open' }] });
-    for (const text of linesOf(bytes.subarray(0, end))) {
+    for (const text of linesOf(through(bytes, segments[index + 1]?.header?.after))) {
       const line = decodeLine(text);
       if (!line) log.damagedRecords += 1;
       addLine(log, line ?? salvageLine(text));

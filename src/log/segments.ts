@@ -14,12 +14,8 @@ export function listSegments(folder: string): number[] {
     .sort((a, b) => a - b);
 }
 
-export function segmentSize(folder: string, segment: number): number {
-  return statSync(segmentPath(folder, segment), { throwIfNoEntry: false })?.size ?? 0;
-}
-
 /** Changes whenever the log does. Undefined if there is no log. */
 export function logStamp(folder: string): string | undefined {
   const last = listSegments(folder).at(-1);
-  return last === undefined ? undefined : `${last}:${segmentSize(folder, last)}`;
+  return last === undefined ? undefined : `${last}:${statSync(segmentPath(folder, last)).size}`;
 }

@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { encodeLine, formatVersion, type Line } from './lines.ts';
-import { segmentPath, segmentSize } from './segments.ts';
+import { encodeLine, formatVersion, lastChecksum, type Line } from './lines.ts';
+import { segmentPath } from './segments.ts';
 import { storageFailure } from './storage-failure.ts';
 
 export function notOwned(): Refusal {
@@ -51,7 +51,7 @@ export class LogWriter {
     } catch (error) {
       throw this.isOwner ? storageFailure(error) : notOwned();
     }
-    // A new owner creates its segment and then measures ours, so if it has not come yet it will see this write.
+    // A new owner creates its segment and then looks where ours ends, so if it has not come yet it will see this write.
     if (!this.isOwner) throw notOwned();
   }
 
@@ -79,8 +79,9 @@ export class LogWriter {
   }
 
   #header(): Line {
-    const previousEnd = segmentSize(this.#folder, this.segment - 1);
-    return { format: formatVersion, at: Date.now(), pid: process.pid, previousEnd };
+    const previous = segmentPath(this.#folder, this.segment - 1);
+    const after = fs.existsSync(previous) ? lastChecksum(fs.readFileSync(previous)) : undefined;
+    return { format: formatVersion, at: Date.now(), pid: process.pid, after };
   }
 
   #write(file: number, lines: Line[], flush: boolean): void {

@@ -8,7 +8,7 @@ export interface OpenedLog extends LogContents {
   /** Absent if another window owns the session. */
   writer?: LogWriter;
   /** The records again, with those written since. */
-  reread(): LogRecord[];
+  reread: () => LogRecord[];
 }
 
 /** Reads a session's log and becomes its owner, unless a live window is and `takeOver` is not set. */

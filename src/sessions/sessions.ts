@@ -127,14 +127,12 @@ export class Sessions {
   }
 
   #load(id: SessionId, folder: string): Session {
-    let session: Session | undefined;
-    session = new Session(folder, {
-      id,
-      host: this.host,
-      hooks: this.#hooks,
-      onChange: (change) => session && this.#publish(session, change),
-    });
-    return session;
+    const onChange = (change: Change) => {
+      // Nobody can be following a session that is still being read.
+      const session = this.#loaded.get(id);
+      if (session) this.#publish(session, change);
+    };
+    return new Session(folder, { id, host: this.host, hooks: this.#hooks, onChange });
   }
 
   #publish(session: Session, change: Change): void {

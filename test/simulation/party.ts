@@ -91,7 +91,8 @@ export class Party {
     const ended = events.flatMap((event) => (/dequeue|inbox\/discard/.test(event.type) ? event.itemId : []));
     const pending = this.session.queue().items.map((item) => item.id);
     assert.equal(new Set(enqueued).size, enqueued.length);
-    assert.deepEqual([...ended, ...pending].sort(), enqueued.sort());
+    assert.equal(ended.length + pending.length, enqueued.length);
+    assert.deepEqual(new Set([...ended, ...pending]), new Set(enqueued));
   }
 
   #observe(event, inbox, byGesture) {

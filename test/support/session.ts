@@ -11,12 +11,7 @@ const notProvided = (name) => () => Promise.reject(new Error(`This test gave no 
  * Real sessions, as one window has them, in a temporary folder or in `root`.
  * With `sessionId` it opens that session; otherwise it creates one. `settings` can be changed as the test goes.
  */
-export function openTestSessions({
-  settings: overrides = {},
-  root = undefined,
-  sessionId = undefined,
-  ...host
-}) {
+export function openTestSessions({ settings: overrides = {}, root, sessionId, ...host }) {
   const folder = root ?? mkdtempSync(join(tmpdir(), 'tiller-sessions-'));
   const settings = { ...defaultSettings, model: 'scripted/model', ...overrides };
   const switches = new Map();

@@ -145,7 +145,7 @@ describe('Auto-run', () => {
   describe('holds', () => {
     it('keeps ten rows through a failure and a question about it, until Resume', async () => {
       const agent = open();
-      const rows = [...'0123456789'];
+      const rows = '0123456789'.split('');
       (await agent.start('task', ...rows)).fail('fatal', { message: 'Quota spent.' });
       await agent.idle();
       (await agent.start('what went wrong?')).reply('The quota.');

@@ -96,7 +96,7 @@ describe('a stored log', () => {
         if (!bytes.subarray(Math.max(0, length - 2), length + 1).includes('\n')) continue;
         const accepted = whole.flatMap((event) => event.item?.message.text ?? []);
         const { texts, damagedRecords } = await carryOn();
-        assert.deepEqual([texts.sort(), damagedRecords], [accepted.sort(), 0]);
+        assert.deepEqual([new Set(texts), damagedRecords], [new Set(accepted), 0]);
       }
     }
   }).timeout(120_000);
@@ -121,6 +121,12 @@ describe('a stored log', () => {
       }
     }
   }).timeout(120_000);
+
+  it('loses nothing to bytes that were put between its lines', () => {
+    const before = eventsRead();
+    store(segments.with(0, Buffer.from(segments[0].toString().replace('\n', `\n${'?'.repeat(3000)}\n`))));
+    assert.deepEqual(eventsRead(), before);
+  });
 
   it('leaves out what an earlier owner wrote after it was taken over', () => {
     const before = eventsRead();

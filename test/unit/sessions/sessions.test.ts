@@ -148,9 +148,9 @@ describe('sessions', () => {
       assert.deepEqual([agent.rows(), agent.rows(other)], [['A', 'B'], []]);
     });
 
-    for (const [appends, expected] of [
-      [1, [['A', 'B'], []]],
-      [2, [[], ['A', 'B']]],
+    for (const { appends, expected } of [
+      { appends: 1, expected: [['A', 'B'], []] },
+      { appends: 2, expected: [[], ['A', 'B']] },
     ]) {
       it(`leaves each row in one session after a crash behind append ${appends}`, async () => {
         const { agent, other } = await heldWithOther();
