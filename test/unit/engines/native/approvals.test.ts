@@ -78,14 +78,15 @@ describe('calls that need approval', () => {
     assert.deepEqual(agent.statuses(), ['done', 'deferred']);
   });
 
-  it('does not start an approved call if a steer came first', async () => {
+  it('does not start an approved call if a steer comes before it has started', async () => {
     (await agent.send()).call('run_command', touch).end();
     const cardId = await agent.card();
-    await Promise.allSettled([
-      agent.steer('wait'),
+    const { itemId } = await agent.queue('wait');
+    await Promise.all([
       agent.call('answerApproval', { cardId, decision: 'allow' }),
+      agent.call('updateQueue', { itemId, action: { kind: 'steer' } }),
     ]);
     await model.next();
-    assert.deepEqual(agent.logged('change/start'), []);
+    assert.deepEqual([agent.statuses(), agent.logged('change/start')], [['deferred'], []]);
   });
 });

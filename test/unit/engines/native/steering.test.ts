@@ -176,6 +176,8 @@ describe('steering in the engine', () => {
       second.call('resume_calls').end();
       await agent.doing('tools');
       agent.release();
+      await agent.until(() => agent.logged('change/start').length === 2);
+      assert.equal(agent.statuses()[0], 'done');
       assert.match((await model.next()).newUserTexts[0], /released/);
       assert.equal(agent.read('order.txt'), 'held command\nlater command\n');
     });
