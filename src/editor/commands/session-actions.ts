@@ -78,8 +78,20 @@ export async function mend(parts: ModelParts, session: Session, remedy: Remedy):
     case 'select-model':
       return selectModel(parts, { sessionId: session.id });
     case 'set-api-key':
-      return parts.models.setApiKey(session.status().model);
+      return parts.models.setApiKey(lastRowModel(session) ?? session.status().model);
     case 'open-settings':
       await vscode.commands.executeCommand('workbench.action.openSettings', '@ext:tiller.tiller');
   }
+}
+
+/** The model of the row that the last turn ran, if the row had its own. */
+function lastRowModel(session: Session): string | undefined {
+  const events = session.records().flatMap((record) => record.events);
+  const itemId = events.findLast((event) => event.type === 'turn/start')?.itemIds.at(-1);
+  const configured = events
+    .filter((event) => event.type === 'inbox/configure')
+    .findLast((event) => event.itemId === itemId);
+  if (configured) return configured.model;
+  return events.filter((event) => event.type === 'inbox/enqueue').find(({ item }) => item.id === itemId)?.item
+    .model;
 }

@@ -6,6 +6,7 @@ import { messageOf, Refusal } from '../../protocol/errors.ts';
 import type { Reference } from '../../protocol/operations.ts';
 import type { ResolvedReference } from '../../sessions/host.ts';
 import { decodeText, isBinary } from '../../tools/files/encoding.ts';
+import { imageTypeOf } from '../../tools/files/image.ts';
 import { toLf } from '../../tools/files/line-endings.ts';
 import { wholeFileBytes } from '../../tools/files/text-file.ts';
 import { locate, type Place } from '../../tools/paths.ts';
@@ -62,6 +63,8 @@ async function readFile(workspace: Workspace, { real, name }: Place): Promise<Re
   if (unsaved) return { name, mimeType: 'text/plain', data: toLf(unsaved.text) };
   if (!(await stat(real)).isFile()) throw refusal(t('{0} is not a file.', name));
   const bytes = await buffer(createReadStream(real, { end: wholeFileBytes }));
+  const imageType = imageTypeOf(name, bytes);
+  if (imageType) return { name, mimeType: imageType, data: bytes };
   const text = decodeText(bytes, workspace.encoding(real));
   if (isBinary(text)) throw refusal(t('{0} is neither text nor an image.', name));
   return { name, mimeType: 'text/plain', data: toLf(text) };
