@@ -77,7 +77,7 @@ export class Party {
     );
     const stalled = !queue.turnId && queue.autoRun && rowsOf(queue).length > 0 && !queue.hold;
     assert.ok(!stalled, 'idle and on, with rows and no hold');
-    this.views = [queue, ...this.views].slice(0, 4);
+    if (queue.revision !== this.views[0].revision) this.views = [queue, ...this.views].slice(0, 4);
   }
 
   transcript() {

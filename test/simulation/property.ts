@@ -39,13 +39,46 @@ const action = fc.record({
   stale: fc.oneof(fc.constant(0), fc.nat(3)),
   inListener: sometimes(true, false, 8),
   /** How far the loop gets before the next action: from nowhere to a whole turn of the event loop. */
-  pause: fc.nat(7),
+  pause: fc.nat(40),
 });
 
+const settle = 40;
+
+/** Runs of actions that chance alone would seldom line up. What they leave open is still random. */
+const scenes = [
+  // A steer, a few microtasks either side of the turn's end.
+  [
+    { kind: 'resume', pause: settle },
+    { kind: 'send', pause: settle },
+    { kind: 'reply', n: 0 },
+    { kind: 'steer' },
+  ],
+  // Send Now from a view that still shows the turn before.
+  [
+    { kind: 'queue' },
+    { kind: 'queue' },
+    { kind: 'queue', pause: settle },
+    { kind: 'reply', n: 0 },
+    { kind: 'sendNow' },
+  ],
+  // A crash in the middle of a transfer.
+  [{ kind: 'queue' }, { kind: 'queue' }, { kind: 'disk' }, { kind: 'transfer' }, { kind: 'crash' }],
+  // Calls that are deferred and then resumed.
+  [
+    { kind: 'send', pause: settle },
+    { kind: 'steer' },
+    { kind: 'reply', n: 5, pause: settle },
+    { kind: 'reply', n: 7, pause: settle },
+  ],
+].map((steps) =>
+  fc.tuple(...steps.map((step) => action.map((any) => ({ ...any, session: 0, inListener: false, ...step })))),
+);
+
 export function simulate({ seed, numRuns, ...options }) {
-  const actions = fc.array(fc.noBias(action), { minLength: 1, maxLength: 60, size: 'max' });
+  const part = fc.oneof({ arbitrary: fc.tuple(action), weight: 40 }, ...scenes);
+  const parts = fc.array(fc.noBias(part), { minLength: 1, maxLength: 50, size: 'max' });
   return fc.assert(
-    fc.asyncProperty(actions, (list) => new World().run(list)),
+    fc.asyncProperty(parts, (list) => new World().run(list.flat())),
     { seed, numRuns, ...options },
   );
 }

@@ -36,8 +36,8 @@ export class World {
         if (action.inListener && !['crash', 'disk'].includes(action.kind)) this.#inListener = action;
         else this.#act(action);
         this.#check();
-        if (action.pause > 3) await setImmediate();
-        for (let tick = 0; tick < action.pause ** 2; tick++) await Promise.resolve();
+        if (action.pause > 20) await setImmediate();
+        for (let tick = 0; tick < action.pause; tick++) await Promise.resolve();
         this.#check();
       }
       this.#inListener = undefined;
