@@ -3,18 +3,14 @@ import * as vscode from 'vscode';
 import type { RunCheck, Turn } from '../agent/engine.ts';
 import type { Workspace } from '../tools/workspace.ts';
 
-const approvedKey = 'approvedCheckCommands';
-
-export function createRunCheck(context: vscode.ExtensionContext, workspace: Workspace): RunCheck {
-  const approved = () => context.workspaceState.get<string[]>(approvedKey, []);
-
+export function createRunCheck(_context: vscode.ExtensionContext, workspace: Workspace): RunCheck {
   /** A command that came with the repository asks once, in every mode: the user never chose it. */
   async function mayRun(command: string, turn: Turn): Promise<boolean> {
     if (!workspace.trusted()) return false;
     const own = vscode.workspace
       .getConfiguration('tiller')
       .inspect<string>('queue.checkCommand')?.globalValue;
-    if (own?.trim() === command.trim() || approved().includes(command)) return true;
+    if (own?.trim() === command.trim() || workspace.alwaysAllowed('check').includes(command)) return true;
     const verdict = await turn.approve({
       title: t('Run this workspace’s check command?'),
       reason: t(
@@ -23,7 +19,7 @@ export function createRunCheck(context: vscode.ExtensionContext, workspace: Work
       detail: command,
     });
     if (!verdict || verdict.decision === 'deny') return false;
-    await context.workspaceState.update(approvedKey, [...approved(), command]);
+    await workspace.allowAlways('check', [command]);
     return true;
   }
 

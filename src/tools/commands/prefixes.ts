@@ -18,9 +18,10 @@ const interpreters = oneOf(
   '(ba|z|da|k|fi)?sh node(js)? tsx ts-node python[\\d.]* py ruby perl php lua Rscript java',
 );
 /** Their first argument says what they do. */
-const multiTools = oneOf(
-  'git npm pnpm yarn bun deno cargo go dotnet uv poetry pipenv pip3? pipx bundle composer',
-);
+const multiTools = oneOf(`
+  git npm pnpm yarn bun deno cargo go dotnet uv poetry pipenv pip3? pipx bundle composer
+  make just rake mvnw? gradlew? mix swift
+`);
 /** The words after these are another command. */
 const launchers = /^(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) exec|(?:uv|poetry|pipenv) run|python[\d.]* -m) /;
 const riskySubcommands = oneOf(`

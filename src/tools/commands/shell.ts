@@ -9,7 +9,13 @@ export interface Shell {
 
 // Node's pipes are sockets, on which `> /dev/stderr` fails. Through `cat` the command has a real pipe, and
 // just one, which also keeps its two streams in order. `cat` outlasts a Stop, to pass on the last words.
-const throughPipe = 'exec > >(trap "" TERM; exec cat) 2>&1; "$BASH" --norc -c "$1" bash; exit';
+// The loop gives it a moment to end, since in a container with no init nothing else would reap it.
+const throughPipe = `exec > >(trap "" TERM; exec cat) 2>&1
+"$BASH" --norc -c "$1" bash
+code=$?
+exec >/dev/null 2>&1
+for _ in {1..20}; do kill -0 $! && sleep 0.001; done
+exit $code`;
 
 let found: Shell | undefined;
 

@@ -13,6 +13,7 @@ import type { StoredImage } from '../../protocol/events.ts';
 import type { Mode } from '../../protocol/settings.ts';
 import { causeOf } from '../cause.ts';
 import { HeadAndTail } from '../commands/output.ts';
+import { imageTypeOf } from '../files/image.ts';
 import { allow, failed, type CallContext, type Tool } from '../tool.ts';
 import type { Permission, ToolOutcome } from '../toolbox.ts';
 import type { Workspace } from '../workspace.ts';
@@ -28,9 +29,6 @@ interface Source {
 type Args = Record<string, unknown>;
 
 const schema = z.record(z.string(), z.unknown());
-/** What every provider takes. */
-const imageTypes = /^image\/(?:png|jpeg|gif|webp)$/;
-const maxImageLength = 5_000_000;
 const maxImages = 8;
 
 export function serverTool(listed: ListedTool, source: Source): Tool<Args> {
@@ -111,12 +109,15 @@ function outcomeOf(
         ? block.resource.text
         : `[Binary resource left out: ${block.resource.uri}]`;
     }
-    const { mimeType, data } = block;
-    if (!imageTypes.test(mimeType) || data.length > maxImageLength || images.length === maxImages) {
-      return `[${mimeType} content left out]`;
+    try {
+      const bytes = Buffer.from(block.data, 'base64');
+      const mimeType = images.length < maxImages ? imageTypeOf('An image', bytes) : undefined;
+      if (!mimeType) return `[${block.mimeType} content left out]`;
+      return `[Image ${images.push({ blob: blobs.put(bytes), mimeType })}]`;
+    } catch (error) {
+      // The call itself worked, and the model must not think otherwise.
+      return `[${causeOf(error)}]`;
     }
-    images.push({ blob: blobs.put(Buffer.from(data, 'base64')), mimeType });
-    return `[Image ${images.length}]`;
   });
   const text = lines.join('\n') || JSON.stringify(structuredContent) || '(no output)';
   return {

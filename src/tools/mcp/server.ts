@@ -1,5 +1,6 @@
 import {
   Client,
+  SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
@@ -53,7 +54,8 @@ export class Server {
       await this.#list(client);
       this.#failures = 0;
     } catch (error) {
-      this.#fail(client, causeOf(error));
+      const refused = error instanceof SdkHttpError;
+      this.#fail(client, refused ? t('It answered with HTTP status {0}.', error.status) : causeOf(error));
     }
   }
 

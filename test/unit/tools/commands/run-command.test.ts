@@ -1,0 +1,181 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { until } from '../../../support/until.ts';
+import { family, isRunning, openToolbox, pidsIn } from './harness.ts';
+
+const describeOnPosix = process.platform === 'win32' ? describe.skip : describe;
+
+describeOnPosix('run_command', () => {
+  let tools;
+  const environment = { ...process.env };
+  beforeEach(() => (tools = openToolbox({ 'family.cjs': family, 'sub/a.txt': 'a' })));
+  afterEach(async () => {
+    for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
+    Object.assign(process.env, environment);
+    await tools.dispose();
+  });
+
+  const run = (command, args, context) => tools.call('run_command', { command, ...args }, context);
+  const allEnd = (pids) => until(() => !pids.some(isRunning));
+  const job = (args) => tools.call('jobs', args);
+
+  /** Resolves once the family is there. */
+  async function startFamily(args, context) {
+    const started = Promise.withResolvers();
+    const onOutput = (text) => pidsIn(text) && started.resolve(pidsIn(text));
+    const outcome = run('node family.cjs | cat', args, { onOutput, ...context });
+    const pids = await started.promise;
+    assert.deepEqual(pids.map(isRunning), [true, true]);
+    return { pids, outcome };
+  }
+
+  it('gives both streams in order, and lets the exit code decide', async () => {
+    assert.deepEqual(await run('echo a; echo error >&2; echo b > /dev/stderr; echo c'), {
+      status: 'done',
+      text: 'a\nerror\nb\nc\nExit code 0.',
+    });
+    assert.deepEqual(await run('exit 3'), { status: 'failed', text: '(no output)\nExit code 3.' });
+    assert.match((await run('echo (')).text, /line 1: syntax error[^]*Exit code 2\./);
+    assert.equal((await run('sleep 0 & wait; echo waited')).text, 'waited\nExit code 0.');
+  });
+
+  it('runs in the given folder, and names one that is missing', async () => {
+    assert.equal((await run('pwd', { cwd: 'sub' })).text, `${join(tools.folder, 'sub')}\nExit code 0.`);
+    assert.deepEqual(await run('pwd', { cwd: 'nowhere' }), {
+      status: 'failed',
+      text: 'nowhere is not a folder.',
+    });
+  });
+
+  it('names what is wrong with a command that no shell could be given', async () => {
+    assert.match((await run(' ')).text, /empty/);
+    assert.match((await run('echo \0')).text, /NUL/);
+    assert.match((await run(`echo ${'é'.repeat(70_000)}`)).text, /Write it to a file/);
+    assert.equal((await run('echo a', { timeoutSeconds: 1e12 })).status, 'done');
+  });
+
+  it('does not wait on a pager, a prompt for input or the terminal', async () => {
+    Object.assign(process.env, { PAGER: 'sleep 60', GIT_PAGER: 'sleep 60' });
+    assert.equal((await run('echo a | $PAGER; echo b | $GIT_PAGER')).text, 'a\nb\nExit code 0.');
+    assert.equal((await run('read -p "Sure? " answer')).status, 'failed');
+    assert.equal((await run('read answer < /dev/tty')).status, 'failed');
+  });
+
+  it('is not disturbed by a custom prompt or a start-up file', async () => {
+    tools.write('.bashrc', 'PS1="> "; echo welcome; sleep 60');
+    Object.assign(process.env, { HOME: tools.folder, PS1: '$(sleep 60)', SSH_CLIENT: 'test', SHLVL: '0' });
+    assert.equal((await run('echo a')).text, 'a\nExit code 0.');
+  });
+
+  it("keeps the user's variables and drops the editor's", async () => {
+    Object.assign(process.env, { ELECTRON_RUN_AS_NODE: '1', VSCODE_IPC_HOOK: 'x', MY_TOOL: 'mine' });
+    const { text } = await run('echo "[$ELECTRON_RUN_AS_NODE$VSCODE_IPC_HOOK] $MY_TOOL"');
+    assert.equal(text, '[] mine\nExit code 0.');
+  });
+
+  it('streams clean text when a colour code and a character are split across chunks', async () => {
+    let streamed = '';
+    const onOutput = (text) => {
+      streamed += text;
+      tools.write(`seen-${streamed.length}`, '');
+    };
+    const seen = (length) => `until [ -e seen-${length} ]; do sleep 0.01; done`;
+    const command = `printf 'a\\033[3'; ${seen(1)}; printf '1mb\\344\\270'; ${seen(2)}; printf '\\255\\033[0m\\r\\n'`;
+    assert.equal((await run(command, {}, { onOutput })).text, 'ab中\nExit code 0.');
+    assert.equal(streamed, 'ab中\n');
+  });
+
+  it('gives the head and the tail of 100 MB, and keeps no more', async () => {
+    const before = process.memoryUsage().heapUsed;
+    let peak = 0;
+    const onOutput = () => (peak = Math.max(peak, process.memoryUsage().heapUsed));
+    const command = `echo first; yes ${'x'.repeat(99)} | head -c 100000000; echo last`;
+    const { text } = await run(command, {}, { onOutput });
+    assert.match(text, /^first\n[x\n]+\[99970011 characters omitted\][x\n]+last\nExit code 0\.$/);
+    assert.ok(text.length < 31_000);
+    assert.ok(peak - before < 70e6, `The heap grew by ${peak - before} bytes.`);
+  }).timeout(30_000);
+
+  it('returns when a daemon still holds the pipes, and ends it with the session', async () => {
+    const { status, text } = await run('sleep 60 & echo pids $!');
+    assert.equal(status, 'done');
+    assert.ok(pidsIn(text).every(isRunning));
+    await tools.toolbox.dispose();
+    await allEnd(pidsIn(text));
+  });
+
+  it('ends children and grandchildren on Stop', async () => {
+    const stop = new AbortController();
+    const { pids, outcome } = await startFamily({}, { signal: stop.signal });
+    stop.abort();
+    assert.equal((await outcome).status, 'interrupted');
+    assert.match((await outcome).text, /^pids [^]*may have had effects/);
+    await allEnd(pids);
+  });
+
+  it('lets a stopped command clean up first', async () => {
+    const stop = new AbortController();
+    const command = 'trap "echo cleaned; exit" TERM; sleep 60 & echo ready; wait';
+    const { text } = await run(command, {}, { signal: stop.signal, onOutput: () => stop.abort() });
+    assert.match(text, /^ready\n[^]*cleaned\n/);
+  });
+
+  it('ends children and grandchildren on a timeout', async () => {
+    tools.workspace.state.commandTimeoutSeconds = 1;
+    const { status, text } = await run('(sleep 60 & echo pids $! $$; wait) | cat');
+    assert.equal(status, 'failed');
+    assert.match(text, /Timed out after 1 s/);
+    await allEnd(pidsIn(text));
+  });
+
+  it('ends children and grandchildren when the window closes', async () => {
+    const { pids, outcome } = await startFamily();
+    await tools.toolbox.dispose();
+    assert.equal((await outcome).status, 'interrupted');
+    await allEnd(pids);
+  });
+
+  it('ends children and grandchildren when the host is killed', async () => {
+    const module = import.meta.resolve('../../../../src/tools/commands/command.ts');
+    const script = `import(${JSON.stringify(module)}).then(({ startCommand }) =>
+      startCommand('node family.cjs | cat', { cwd: process.cwd(), onOutput: (text) => process.stdout.write(text) }))`;
+    const host = spawn(process.execPath, ['-e', script], { cwd: tools.folder });
+    const pids = pidsIn(String(await once(host.stdout, 'data')));
+    assert.ok(pids.every(isRunning));
+    host.kill('SIGKILL');
+    await allEnd(pids);
+  });
+
+  it('starts a job that outlives its turn, and can be listed, read and stopped', async () => {
+    const turn = new AbortController();
+    const started = await run('node family.cjs', { background: true }, { signal: turn.signal });
+    assert.equal(started.text, 'Started as job 1.');
+    turn.abort();
+    const pids = await until(async () => pidsIn((await job({ id: 1 })).text) ?? false);
+    assert.equal((await job({ id: 1 })).text, '(no output)\nStill running.');
+    assert.match((await job({})).text, /^1: node family\.cjs\s+Running\.$/);
+    assert.match((await job({ id: 1, stop: true })).text, /Stopped/);
+    await allEnd(pids);
+    assert.deepEqual(
+      tools.events.map(({ type }) => type),
+      ['call/update'],
+    );
+    assert.match((await job({ id: 2 })).text, /no job 2/);
+  });
+
+  it("records a job's ending for the panel and the model", async () => {
+    const recorded = tools.recorded();
+    await run('echo broke; exit 1', { background: true });
+    await recorded;
+    assert.deepEqual(tools.events, [
+      { type: 'call/update', call: { callId: 'call-1', status: 'failed', output: 'broke\nExit code 1.' } },
+      {
+        type: 'notice',
+        label: 'job ended',
+        text: 'Job 1 (echo broke; exit 1) has ended.\nbroke\nExit code 1.',
+      },
+    ]);
+  });
+});
