@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { RunCheck, Turn } from '../agent/engine.ts';
 import type { Workspace } from '../tools/workspace.ts';
 
-export function createRunCheck(_context: vscode.ExtensionContext, workspace: Workspace): RunCheck {
+export function createRunCheck(workspace: Workspace): RunCheck {
   /** A command that came with the repository asks once, in every mode: the user never chose it. */
   async function mayRun(command: string, turn: Turn): Promise<boolean> {
     if (!workspace.trusted()) return false;

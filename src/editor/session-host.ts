@@ -38,7 +38,7 @@ export function createSessionHost(
       const { createNativeEngine } = await import('../engines/native/engine.ts');
       return createNativeEngine(session, { resolveModel, createToolbox: (await tools).createToolbox });
     },
-    runCheck: createRunCheck(context, workspace),
+    runCheck: createRunCheck(workspace),
     async resolveReferences(text, references) {
       // Before the first await: the user may select something else while the rest loads.
       const frozen = references.map((reference) =>

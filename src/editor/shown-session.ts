@@ -29,12 +29,12 @@ export class ShownSession {
 
   /** At first, the session that was shown last, or else the most recent, or else a new one. */
   async get(): Promise<Session> {
-    try {
-      return this.#session ?? this.#reopen() ?? (await this.#openMostRecent());
-    } catch (error) {
-      logError(error);
-      return this.#session ?? this.showNew();
-    }
+    if (!this.#session) this.#tryTo(() => this.#reopen());
+    if (this.#session) return this.#session;
+    const summaries = await this.#sessions.list().catch((error) => logError(error));
+    const recent = summaries?.find(({ state }) => state !== 'too-new');
+    if (recent && !this.#session) this.#tryTo(() => this.show(recent.sessionId));
+    return this.#session ?? this.showNew();
   }
 
   show(sessionId: SessionId): Session {
@@ -45,28 +45,31 @@ export class ShownSession {
     return this.#set(this.#sessions.create());
   }
 
-  #reopen(): Session | undefined {
+  #reopen(): void {
     const sessionId = existsSync(this.#file) && readFileSync(this.#file, 'utf8');
-    if (!sessionId) return undefined;
+    if (!sessionId) return;
     // A session with no message yet has no log, but the page keeps a draft under its id.
-    return this.#sessions.has(sessionId) ? this.show(sessionId) : this.#set(this.#sessions.create(sessionId));
-  }
-
-  async #openMostRecent(): Promise<Session> {
-    const recent = (await this.#sessions.list()).find(({ state }) => state !== 'too-new');
-    return this.#session ?? (recent ? this.show(recent.sessionId) : this.showNew());
+    if (this.#sessions.has(sessionId)) this.show(sessionId);
+    else this.#set(this.#sessions.create(sessionId));
   }
 
   #set(session: Session): Session {
     this.#session = session;
     this.#sessions.show(session.id);
-    try {
+    this.#tryTo(() => {
       mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
       writeFileSync(this.#file, session.id, { mode: 0o600 });
+    });
+    this.#changes.fire();
+    return session;
+  }
+
+  /** The panel always gets a session. A store that fails is reported when a message meets it. */
+  #tryTo(act: () => void): void {
+    try {
+      act();
     } catch (error) {
       logError(error);
     }
-    this.#changes.fire();
-    return session;
   }
 }
