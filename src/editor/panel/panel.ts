@@ -149,8 +149,9 @@ export class Panel {
       if (!(error instanceof Refusal)) logError(error);
       response.error = toRequestError(error);
     }
-    // A model request that this started goes out before the page is given anything to draw.
-    await setImmediate();
+    // A model request that this started goes out before the page is given anything to draw. But a page of the
+    // transcript can't wait: deltas that came meanwhile would be posted ahead of entries that lack them.
+    if (name !== 'getTranscript') await setImmediate();
     this.#updates?.flush();
     this.#post(response);
   }
