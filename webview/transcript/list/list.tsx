@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { messageOf } from '../../../src/protocol/errors.ts';
 import { IconButton } from '../../controls/icon-button.tsx';
-import { note } from '../../host/store.ts';
+import { note, sentCount } from '../../host/store.ts';
 import { pendingItems } from '../conversation.ts';
 import { RowView } from '../entries/row.tsx';
 import { selectionIn } from '../selection.ts';
@@ -71,6 +71,9 @@ export function List({ entries }: { entries: EntryWindow }) {
       resizes.disconnect();
     };
   }, [follower]);
+
+  const sent = sentCount.value;
+  useEffect(() => void jump(), [sent]);
 
   // At once, so that the scroll position is never seen clamped between a bubble going and its row coming.
   useLayoutEffect(follower.update, [rows, pendingItems.value]);

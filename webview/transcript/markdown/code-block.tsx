@@ -27,8 +27,11 @@ function withinBudget<T>(work: () => T): T | undefined {
       if (wasOver) resumed.value++;
     });
   }
-  // Reading the signal is what has this block drawn again.
-  if (spentMs > budgetMs) return void resumed.value;
+  if (spentMs > budgetMs) {
+    // Reading the signal is what has this block drawn again.
+    const _subscription = resumed.value;
+    return undefined;
+  }
   const start = performance.now();
   const result = work();
   spentMs += performance.now() - start;
