@@ -86,7 +86,7 @@ describe('the composer', () => {
     } finally {
       await chooseBusyEnter('Queue');
     }
-    await expectGestures('Queue', 'Steer');
+    await workbench.expectTexts('composer-submit', ['Queue']);
   });
 
   it('delivers pending steering now on Ctrl/Cmd+Enter with an empty draft', async () => {

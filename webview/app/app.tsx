@@ -3,8 +3,10 @@ import { t } from '@vscode/l10n';
 import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { Composer } from '../composer/composer.tsx';
 import { focusComposer } from '../composer/focus.ts';
+import { onDragOver, onDrop } from '../composer/transfer.ts';
 import { IconButton } from '../controls/icon-button.tsx';
 import { consume, isComposing } from '../controls/keys.ts';
+import { coarsePointer } from '../controls/media.ts';
 import { loadToolkit } from '../controls/toolkit.ts';
 import { announcements, hasEntries, note, noteText, sessionId, status } from '../host/store.ts';
 import { Queue } from '../queue/queue.tsx';
@@ -54,15 +56,23 @@ function leavePage(event: KeyboardEvent): void {
   showChat();
 }
 
+/** Focusing the view means the composer, except on a touch screen, where that would raise the keyboard. */
+function focusComposerWithView(): void {
+  function take() {
+    if (document.hasFocus() && document.activeElement === document.body && !coarsePointer.value)
+      focusComposer();
+  }
+  take();
+  window.addEventListener('focus', take);
+}
+
 function Panel() {
   const page = shownPage.value;
-  useLayoutEffect(() => {
-    if (document.hasFocus()) focusComposer();
-  }, []);
+  useLayoutEffect(focusComposerWithView, []);
   useEffect(() => void loadToolkit(), []);
   return (
-    <div class="app" onKeyDown={leavePage}>
-      <Header />
+    <div class="app" onKeyDown={leavePage} onDragOver={onDragOver} onDrop={onDrop}>
+      <Header key={sessionId.value} />
       <main>
         <div class="stage">
           {/* Kept under the other pages, so that it keeps its scroll position. */}

@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { Icon } from '../controls/icon.tsx';
 import { formatCompact, formatCost, formatNumber, formatPercent } from '../host/locale.ts';
 import { status } from '../host/store.ts';
 
@@ -16,7 +17,7 @@ export function UsageButton({ open, toggle }: { open: boolean; toggle: () => voi
       onClick={toggle}
     >
       <span class="visually-hidden">{t('Context used')}</span>
-      <span class="usage-ring" style={{ '--share': `${share}turn` }} />
+      {context ? <span class="usage-ring" style={{ '--share': `${share}turn` }} /> : <Icon name="graph" />}
       {context && <span>{formatPercent(share)}</span>}
       {usage.cost > 0 && <span class="usage-cost">{formatCost(usage.cost)}</span>}
     </button>

@@ -19,7 +19,7 @@ import { gestureOf } from './policy.ts';
 import { recallKey } from './recall.ts';
 import { situation, submit } from './submit.ts';
 import { suggestionId, Suggestions } from './suggestions.tsx';
-import { onDrop, onPaste } from './transfer.ts';
+import { onPaste } from './transfer.ts';
 import './composer.css';
 
 function onKeyDown(event: KeyboardEvent): void {
@@ -90,7 +90,7 @@ function Input() {
 
 export function Composer() {
   return (
-    <div class="composer" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>
+    <div class="composer">
       <div class="composer-box">
         <Suggestions />
         <Chips />

@@ -11,7 +11,9 @@ export const draft = computed(() => pageState.value.drafts[sessionId.value ?? ''
 export function changeDraft(change: (draft: Draft) => Draft, id: SessionId = sessionId.peek()!): void {
   updatePageState(({ drafts: { [id]: before = emptyDraft, ...others } }) => {
     const after = change(before);
-    return { drafts: after.text || after.attachments.length > 0 ? { ...others, [id]: after } : others };
+    const { text, attachments, references, pastes } = after;
+    const holdsSomething = [text, attachments, references, pastes].some(({ length }) => length > 0);
+    return { drafts: holdsSomething ? { ...others, [id]: after } : others };
   });
 }
 

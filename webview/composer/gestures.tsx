@@ -16,7 +16,7 @@ function GestureButton({ gesture }: { gesture: Gesture }) {
   return (
     <IconButton
       icon={icon}
-      label={name}
+      label={`${name} ${gestureKeys[gesture]}`}
       title={detail}
       class={`gesture ${gesture === 'enter' && ready ? 'ready' : ''}`}
       data-testid={gesture === 'enter' ? 'composer-submit' : 'composer-submit-other'}
@@ -27,8 +27,7 @@ function GestureButton({ gesture }: { gesture: Gesture }) {
         focusComposer();
       }}
     >
-      {name}
-      <kbd>{gestureKeys[gesture]}</kbd>
+      {name} <kbd>{gestureKeys[gesture]}</kbd>
     </IconButton>
   );
 }
@@ -62,6 +61,8 @@ export function StopButton() {
         void stop();
         focusComposer();
       }}
-    />
+    >
+      {t('Stop')}
+    </IconButton>
   );
 }

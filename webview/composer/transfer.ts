@@ -24,6 +24,11 @@ export function onPaste(event: ClipboardEvent): void {
   }
 }
 
+export function onDragOver(event: DragEvent): void {
+  if (event.dataTransfer!.types.some((type) => type === 'Files' || type.endsWith('uri-list')))
+    event.preventDefault();
+}
+
 /** Images become attachments, and files dragged from the editor become references. */
 export function onDrop(event: DragEvent): void {
   const data = event.dataTransfer!;

@@ -59,7 +59,9 @@ function Popup(props: { anchor: HTMLElement; label: string; groups: MenuItem[][]
   useLayoutEffect(() => {
     popup.current!.showPopover();
     place(popup.current!, anchor.getBoundingClientRect());
-    (buttons().find((button) => button.ariaChecked === 'true') ?? buttons()[0])?.focus();
+    const [first] = buttons();
+    const isPicker = first?.role === 'menuitemradio';
+    (buttons().find((button) => isPicker && button.ariaChecked === 'true') ?? first)?.focus();
   }, [anchor]);
 
   function leave() {

@@ -1,4 +1,5 @@
 import type { HTMLAttributes } from 'preact';
+import './toolkit.css';
 
 type ToolkitElement<Own> = HTMLAttributes<HTMLElement> & Own & { disabled?: boolean };
 

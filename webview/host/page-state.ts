@@ -41,17 +41,18 @@ function save(): void {
   page.setState(pageState.peek());
 }
 
-let lastUnacknowledged = pageState.peek().unacknowledged;
+let last = pageState.peek();
 
 effect(() => {
-  const { drafts, unacknowledged } = pageState.value;
-  const length = Object.values(drafts)
+  const state = pageState.value;
+  const onlyTyping = state.unacknowledged === last.unacknowledged && state.received === last.received;
+  last = state;
+  const length = Object.values(state.drafts)
     .flatMap((draft) => [draft, ...draft.pastes])
     .reduce((sum, { text }) => sum + text.length, 0);
   clearTimeout(timer);
-  if (length < quickLength || unacknowledged !== lastUnacknowledged) save();
-  else timer = setTimeout(save, 400);
-  lastUnacknowledged = unacknowledged;
+  if (onlyTyping && length > quickLength) timer = setTimeout(save, 400);
+  else save();
 });
 
 window.addEventListener('blur', save);

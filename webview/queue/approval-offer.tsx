@@ -10,9 +10,7 @@ export function ApprovalOffer() {
   if (readOnly || !trusted || (mode !== 'ask' && mode !== 'edit')) return null;
   return (
     <div class="queue-offer" data-testid="queue-offer">
-      <span class="muted">
-        {mode === 'ask' ? t('Each change will wait for approval.') : t('Commands may wait for approval.')}
-      </span>
+      <span class="muted">{mode === 'ask' ? t('Each change asks first.') : t('Commands ask first.')}</span>
       {mode === 'edit' && projectCommands.length > 0 && (
         <Menu
           icon="shield"

@@ -4,9 +4,7 @@ import { queue, readOnly } from '../host/store.ts';
 import { actOnQueue, requestsInFlight } from './requests.ts';
 
 export function describeAutoRun(on: boolean): string {
-  return on
-    ? t('Queued messages run one after another.')
-    : t('The running turn finishes; queued messages wait.');
+  return on ? t('Queued messages run one by one.') : t('Queued messages wait; a running turn finishes.');
 }
 
 export function AutoRunSwitch(props: { 'aria-describedby': string; 'data-testid'?: string }) {

@@ -66,7 +66,10 @@ export function RowEditor({ row }: { row: QueueItem }) {
   const blank = !/\S/.test(text) && !row.attachments?.length;
 
   useLayoutEffect(() => {
-    if (justBegun === row.id) input.current!.focus();
+    if (justBegun === row.id) {
+      input.current!.focus();
+      input.current!.parentElement!.scrollIntoView({ block: 'nearest' });
+    }
     justBegun = undefined;
     return edit.close;
   }, [edit]);
