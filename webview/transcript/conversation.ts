@@ -1,5 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import type { MessageId, SessionId } from '../../src/protocol/message.ts';
+import type { Entry } from '../../src/protocol/transcript.ts';
 import { ask, queue, subscribe } from '../host/store.ts';
 import { EntryWindow } from './list/entry-window.ts';
 
@@ -16,11 +17,19 @@ export const pendingItems = computed(() =>
   ),
 );
 
+function noteLogged(entries: Entry[]): void {
+  const ids = entries.flatMap((entry) => (entry.kind === 'user' ? [entry.message.id] : []));
+  if (ids.length === 0) return;
+  const listed = new Set(queue.peek()?.items.map((item) => item.messageId));
+  logged.value = [...logged.peek(), ...ids].filter((id) => listed.has(id));
+}
+
 subscribe((message) => {
   const shown = conversation.peek();
   if (message.type === 'view') {
     const { sessionId, entries } = message.view;
     logged.value = [];
+    noteLogged(entries);
     if (shown?.sessionId === sessionId && shown.entries.refresh(entries)) return;
     conversation.value = {
       key: (shown?.key ?? 0) + 1,
@@ -30,10 +39,5 @@ subscribe((message) => {
     return;
   }
   shown?.entries.apply(message.deltas);
-  const ids = message.deltas.flatMap((delta) =>
-    delta.op === 'put' && delta.entry.kind === 'user' ? [delta.entry.message.id] : [],
-  );
-  if (ids.length === 0) return;
-  const listed = new Set(queue.peek()?.items.map((item) => item.messageId));
-  logged.value = [...logged.peek(), ...ids].filter((id) => listed.has(id));
+  noteLogged(message.deltas.flatMap((delta) => (delta.op === 'put' ? [delta.entry] : [])));
 });

@@ -41,7 +41,7 @@ export function statusOf({ status, kind }: CallView): { label: string; hint?: st
     case 'running':
       return { label: t('Running') };
     case 'background':
-      return { label: t('In the background'), hint: t('It is still running. The model hears when it ends.') };
+      return { label: t('Background'), hint: t('It is still running. The model hears when it ends.') };
     case 'deferred':
       return { label: t('Deferred'), hint: t('It has not run. The model reads your steering first.') };
     case 'failed':

@@ -39,7 +39,7 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
   const output = call.output?.trim() ? call.output : undefined;
   const status = statusOf(call);
   const isCommand = kind === 'command' || kind === 'check';
-  const isRunning = call.status === 'running' || call.status === 'background';
+  const isRunning = kind !== 'question' && (call.status === 'running' || call.status === 'background');
   const hasPreview = isCommand || kind === 'question' || call.status === 'failed' || call.status === 'denied';
   const isOpen = open.value;
   return (

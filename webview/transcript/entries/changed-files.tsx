@@ -91,7 +91,7 @@ export function ChangedFiles({
           </span>
         </p>
       )}
-      <p class="aside muted">{t('Covers edits by the file tools, not by commands.')}</p>
+      <p class="aside muted">{t('Lists and undoes edits by the file tools, not by commands.')}</p>
     </div>
   );
 }

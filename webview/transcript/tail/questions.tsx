@@ -16,7 +16,6 @@ interface Draft {
 export function Questions({ cardId, card: { questions } }: { cardId: string; card: QuestionCard }) {
   const [drafts, setDrafts] = useState(() => questions.map((): Draft => ({ chosen: [], words: '' })));
   const answer = useAnswer();
-  // Words typed beside a chosen option go with it: the user meant both.
   const answers = drafts.map(({ chosen, words }) => (words.trim() ? [...chosen, words.trim()] : chosen));
   const isComplete = answers.every((given) => given.length > 0);
   const submit = () => isComplete && answer(() => act('answerQuestion', { cardId, answers }));
@@ -47,7 +46,10 @@ export function Questions({ cardId, card: { questions } }: { cardId: string; car
               placeholder={options.length > 0 ? t('Or in your own words') : t('Your answer')}
               value={drafts[index]!.words}
               disabled={readOnly.value}
-              onInput={(words) => change(index, { words })}
+              // A radio button can't be cleared otherwise.
+              onInput={(words) =>
+                change(index, multiSelect || drafts[index]!.words ? { words } : { words, chosen: [] })
+              }
               onEnter={submit}
             />
           </div>

@@ -100,9 +100,10 @@ export function RunningStatus() {
           {isCancelling ? t('Stopping…') : t('Deep diving…')} {!card && <Elapsed since={running.since} />}
         </div>
         {activity.kind === 'retrying' && (
-          <p class="aside">
-            {activity.cause} <Countdown until={activity.until} />
-          </p>
+          <div class="aside">
+            <p class="muted">{activity.cause}</p>
+            <Countdown until={activity.until} />
+          </div>
         )}
         {detail && !isCancelling && (
           <div class="status-detail">
