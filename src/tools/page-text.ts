@@ -1,7 +1,9 @@
 import type { MIMEType } from 'node:util';
+import { runInNewContext } from 'node:vm';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { convert } from 'html-to-text';
 
+const convertTimeoutMs = 3000;
 const skipped = ['nav', 'footer', 'svg', 'noscript', 'template', 'button', 'img', '[hidden]'];
 const headings = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
 
@@ -9,7 +11,20 @@ const headings = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
 export function pageText(bytes: Uint8Array, type: MIMEType, url: URL): string {
   const text = legacyHookDecode(bytes, type.params.get('charset') ?? 'utf-8');
   if (!type.subtype.includes('html')) return text;
-  return convert(text, {
+  try {
+    // Some HTML, such as a very deep nest, takes minutes, and this is the one way to cut short code that blocks.
+    return runInNewContext(
+      'run()',
+      { run: () => htmlText(text, url) },
+      { timeout: convertTimeoutMs },
+    ) as string;
+  } catch {
+    throw new Error('its HTML is too complex to turn into text.');
+  }
+}
+
+function htmlText(html: string, url: URL): string {
+  return convert(html, {
     wordwrap: false,
     limits: { maxDepth: 200 },
     selectors: [

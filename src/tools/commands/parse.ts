@@ -19,6 +19,10 @@ const maxLength = 10_000;
 // oxlint-disable-next-line no-control-regex -- shells differ over these, and a reader can't see them
 const control = /[\x00-\x08\x0b-\x1f\x7f]/;
 
+// The parser gives these as plain text, but bash expands `~`, and may read the rest otherwise too.
+const oddOutsideQuotes = /(^|[=:])~|[$`{[*?\\]/;
+const oddInQuotes = /\$[[({]|`|\\\n/;
+
 class NotPlain extends Error {}
 
 /**
@@ -82,12 +86,16 @@ function argument(word: Word): Argument {
   for (const part of parts) {
     if (part.type === 'Glob' && part.kind !== 'bracket') glob = true;
     else if (part.type === 'DoubleQuoted') {
-      if (part.parts.some(({ type }) => type !== 'Literal') || part.text.includes('\\\n'))
+      if (part.parts.some(({ type }) => type !== 'Literal') || oddInQuotes.test(unescaped(part.text)))
         throw new NotPlain();
     } else if (part.type === 'Literal') {
-      // The parser leaves `~` as text. The rest is refused so as not to depend on its reading of odd cases.
-      if (/(^|[=:])~|[$`{[*?\n]/.test(part.text.replace(/\\./g, '_'))) throw new NotPlain();
+      if (oddOutsideQuotes.test(unescaped(part.text))) throw new NotPlain();
     } else if (part.type !== 'SingleQuoted') throw new NotPlain();
   }
   return { value: word.value, glob };
+}
+
+/** Masks each escaped character. A backslash that ends a line stays. */
+function unescaped(text: string): string {
+  return text.replace(/\\./g, '_');
 }

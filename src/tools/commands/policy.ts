@@ -17,6 +17,8 @@ interface Doubt {
   always?: string[];
 }
 
+// Each argument is looked up on the disk in each folder, and the host waits for that.
+const maxArguments = 200;
 const maxFolders = 16;
 
 /** Whether `command` may run in `cwd`, an absolute path. `shell` is the name of the shell that will run it. */
@@ -54,6 +56,7 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
       reason: t('It has a redirect, a substitution, a variable or other syntax that can’t be checked.'),
     };
   }
+  if (parts.flatMap(({ args }) => args).length > maxArguments) return {};
 
   const prefixes = parsePrefixes(workspace.allowedCommands());
   const missing = new Set<string>();

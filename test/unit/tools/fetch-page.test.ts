@@ -73,9 +73,11 @@ describe('fetch_page', () => {
     assert.match((await fetchPage(url, { offset: 2_999_999 })).text, /^x\n\[Only the first/);
   });
 
-  it('copes with very deep HTML', async () => {
+  it('reads deep HTML, and gives up on a nest that would block the editor', async () => {
     const url = await page('text/html', `<p>start</p>${'<div>'.repeat(20_000)}`);
     assert.match((await fetchPage(url)).text, /^start/);
+    const hopeless = await page('text/html', '<div>'.repeat(600_000));
+    assert.match((await fetchPage(hopeless)).text, /too complex/);
   });
 
   it('names what went wrong', async () => {

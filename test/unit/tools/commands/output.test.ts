@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { Cleaner, HeadAndTail } from '../../../../src/tools/commands/output.ts';
 
 describe('command output', () => {
-  it('is cleaned alike wherever its chunks end', () => {
+  it('is cleaned alike wherever its chunks end', async () => {
     const pieces = [
       ['text', 'text'],
       ['\t中\n', '\t中\n'],
@@ -30,7 +30,7 @@ describe('command output', () => {
         assert.equal(text, chosen.map(([, clean]) => clean).join(''));
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   it('is kept whole up to the limit, and never cut into half a character', () => {

@@ -7,14 +7,21 @@ import { openToolbox } from './harness.ts';
 
 describe('plainParts', () => {
   it('reads the same words as bash does, on seeded random input', async () => {
-    const token = fc.constantFrom(...' \t\n\\\\""\'\'#$!=:~{},[]*@+-é\u00a0;', 'Q', 'Q', '; show ', '\\\n');
+    const token = fc.constantFrom(
+      ...' \t\n\\\\""\'\'#$!=:~{},[]*@+-é\u00a0;'.split(''),
+      'Q',
+      'Q',
+      '; show ',
+      '\\\n',
+    );
     const samples = (
       await fc.sample(fc.array(token, { maxLength: 9 }), {
-        seed: Number(process.env.SEED ?? 4),
-        numRuns: Number(process.env.RUNS ?? 4000),
+        seed: 4,
+        numRuns: 10_000,
       })
     )
       .map((tokens) => `show ${tokens.join('')}`)
+      .concat('show "$[-"', "show '\n'\\")
       .map((command) => ({ command, parts: plainParts(command) }))
       .filter(({ parts }) =>
         parts?.every(({ program, args }) => program === 'show' && !args.some(({ glob }) => glob)),

@@ -246,9 +246,9 @@ describe('the command policy', () => {
       'git status -s': ['git status'],
     };
     for (const [command, always] of Object.entries(offers)) {
-      const { card, remember } = permission(command);
-      assert.deepEqual([card.detail, card.always], [command, always]);
-      await remember();
+      const asked = permission(command);
+      assert.deepEqual([asked.card.detail, asked.card.always], [command, always]);
+      await asked.remember();
       assert.equal(permission(command).kind, 'allow');
     }
   });
@@ -289,7 +289,7 @@ describe('the command policy', () => {
     const safe = fc.constantFrom('npm test', 'ls -l', 'cat a.txt', 'echo "a; b"', "echo '$(a)'", 'cd .');
     const joiner = fc.constantFrom(' && ', '||', ';', '\n', ' # note\n');
 
-    it('asks wherever a bad part is put among good ones', () => {
+    it('asks wherever a bad part is put among good ones', async () => {
       const bad = fc.constantFrom('rm x', 'cat .env', 'ls ..', 'echo "$(a)"', 'echo `a`', 'ls >a', 'A=1 ls');
       const property = fc.property(
         fc.array(fc.tuple(safe, joiner), { maxLength: 5 }),
@@ -304,12 +304,12 @@ describe('the command policy', () => {
           );
         },
       );
-      fc.assert(property, { seed: 2, numRuns: 200 });
+      await fc.assert(property, { seed: 2, numRuns: 200 });
     });
 
-    it('never fails on any text, and allows no substitution outside quotes and comments', () => {
+    it('never fails on any text, and allows no substitution outside quotes and comments', async () => {
       const token = fc.constantFrom(
-        ...' \n\t;&|<>(){}[]$`\\"\'#*?~!=-/.',
+        ...' \n\t;&|<>(){}[]$`\\"\'#*?~!=-/.'.split(''),
         'ls',
         'npm test ',
         '$(a)',
@@ -326,8 +326,13 @@ describe('the command policy', () => {
           if (!/['\\#]/.test(tail) && /`|\$\(/.test(tail)) assert.equal(kind, 'ask');
         },
       );
-      fc.assert(property, { seed: 3, numRuns: 1000 });
-      expectAll('ask', ['$('.repeat(4000), '('.repeat(9000), `echo ${'a'.repeat(1e6)}`]);
+      await fc.assert(property, { seed: 3, numRuns: 1000 });
+      expectAll('ask', [
+        '$('.repeat(4000),
+        '('.repeat(9000),
+        `echo ${'a'.repeat(1e6)}`,
+        `cat ${'a '.repeat(4000)}`,
+      ]);
     });
   });
 });
