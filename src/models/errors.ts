@@ -22,7 +22,7 @@ const spent =
 const unknownModel =
   /model_not_found|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
 const declined =
-  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|invalid_(request|prompt)/i;
+  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)/i;
 
 export function fatal(message: string, remedy?: Remedy): ModelError {
   return { kind: 'fatal', message, ...(remedy && { remedy }) };

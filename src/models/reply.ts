@@ -5,6 +5,9 @@ import type { StreamOptions } from './model.ts';
 
 type Block = AssistantMessage['content'][number];
 
+/** Some servers' words for a normal end, which the library takes for errors. */
+const normalEnd = /reason: (eos|eos_token|end_turn|stop_sequence|tool_call|tool_use|function_call)$/i;
+
 /** Reads one reply to its end. `content` is without whatever was left unfinished. */
 export async function readReply(
   events: AssistantMessageEventStream,
@@ -17,6 +20,8 @@ export async function readReply(
     else if (event.type === 'toolcall_end') endedCalls.add(event.contentIndex);
   }
   const message = await events.result();
+  if (message.stopReason === 'error' && normalEnd.test(message.errorMessage ?? ''))
+    message.stopReason = 'stop';
   const isWhole = message.stopReason === 'stop' || message.stopReason === 'toolUse';
   const blocks = isWhole ? message.content : finishedBlocks(message, endedCalls);
   return {

@@ -46,7 +46,7 @@ function editorModel(chat: EditorChat): Model {
 
 type Ending = { stop: 'end' | 'aborted' } | Pick<Extract<Reply, { stop: 'error' }>, 'stop' | 'error'>;
 
-/** Ends as soon as the signal does, since a provider may be slow to heed its token. */
+/** Ends as soon as the signal does, since the editor may not pass a cancellation on once a reply has begun. */
 async function endingOf(
   chat: EditorChat,
   request: ModelRequest,

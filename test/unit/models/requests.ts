@@ -51,7 +51,7 @@ export function useServers() {
     for (const server of servers.splice(0)) server.close().closeAllConnections();
   });
   /** `answer` returns `[status, body, headers]`, or writes the response itself. */
-  return async (answer) => {
+  return async (answer, host = '127.0.0.1') => {
     const requests = [];
     const server = createServer(async (request, response) => {
       const { url, headers, method } = request;
@@ -62,8 +62,8 @@ export function useServers() {
         response.writeHead(status, extra).end(typeof body === 'string' ? body : JSON.stringify(body));
     });
     servers.push(server);
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    return { url: `http://127.0.0.1:${server.address().port}`, requests, server };
+    await once(server.listen(0, host), 'listening');
+    return { url: `http://${host}:${server.address().port}`, requests, server };
   };
 }
 

@@ -66,6 +66,12 @@ describe('a model on the chat API', () => {
     });
   }
 
+  it('takes a server’s own word for a normal end', async () => {
+    server.respond((step) => step.call('read_file', { path: 'a' }, 'c1').end({ reason: 'eos' }));
+    const { stop, content } = await ask(model);
+    assert.deepEqual({ stop, content }, { stop: 'end', content: [call('c1')] });
+  });
+
   it('keeps only the finished calls at the output limit', async () => {
     server.respond((step) =>
       step.call('read_file', { path: 'a' }, 'c1').call('read_file', '', 'c2').end({ reason: 'length' }),
