@@ -36,7 +36,9 @@ export function runCommand(workspace: Workspace, jobs: Jobs): Tool<z.infer<typeo
       const { commandPermission } = await import('./policy.ts');
       return {
         permission: (mode) => commandPermission(command, cwd, mode, workspace),
-        async run({ callId, signal, onOutput }) {
+        async run(context) {
+          const { callId, signal } = context;
+          const onOutput = (text: string) => context.onOutput(text);
           // Checked only now: an earlier call of the same response may have made it.
           if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
             throw new Error(`${given} is not a folder.`);

@@ -73,14 +73,14 @@ function toolName(server: string, tool: string): string {
 }
 
 async function call(name: string, args: Args, source: Source, context: CallContext): Promise<ToolOutcome> {
-  const { signal, onOutput } = context;
+  const { signal } = context;
   try {
     const result = await source.client.callTool(
       { name, arguments: args },
       {
         signal,
         timeout: source.workspace.commandTimeoutSeconds() * 1000,
-        onprogress: ({ message }) => message && onOutput(`${message}\n`),
+        onprogress: ({ message }) => message && context.onOutput(`${message}\n`),
       },
     );
     return outcomeOf(result, context);
