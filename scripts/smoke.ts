@@ -35,6 +35,8 @@ const workspace = folderWorkspace(project);
 workspace.state.allowedCommands.push('node --test', 'npm test');
 const tools = createTools(workspace);
 const test = openTestSessions({
+  root: scratchFolder('sessions'),
+  sessionId: undefined,
   settings: {
     model: `${baseUrl ? 'endpoint/' : ''}${positionals[0]}`,
     stepCap: 30,

@@ -1,26 +1,24 @@
 import type { IncomingMessage } from 'node:http';
-import { connectionTrouble, isOk, refusalTrouble, send, type Trouble } from './http.ts';
+import { connectionTrouble, type HttpRequest, isOk, refusalTrouble, send, type Trouble } from './http.ts';
 
 /** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
 export class Exchange {
   trouble: Trouble | undefined;
   /** The `messages` of the body, where they were encoded apart from the rest. */
   messages: Buffer[] | undefined;
-  readonly #headers: Record<string, string>;
-  readonly #signal: AbortSignal;
+  readonly #request: HttpRequest;
 
-  constructor(headers: Record<string, string>, signal: AbortSignal) {
-    this.#headers = headers;
-    this.#signal = signal;
+  constructor(request: HttpRequest) {
+    this.#request = request;
   }
 
   /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
   readonly fetch: typeof fetch = async (url, init) => {
     const beta = new Headers(init?.headers).get('anthropic-beta');
-    const headers = { ...this.#headers, ...(beta && { 'anthropic-beta': beta }) };
+    const headers = { ...this.#request.headers, ...(beta && { 'anthropic-beta': beta }) };
     try {
       const body = this.#body(init?.body as string);
-      const response = await send((url as string | URL).toString(), { headers, body, signal: this.#signal });
+      const response = await send((url as string | URL).toString(), { ...this.#request, headers, body });
       if (isOk(response)) return new Response(this.#stream(response));
       this.trouble = await refusalTrouble(response);
     } catch (error) {

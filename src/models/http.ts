@@ -5,7 +5,9 @@ export interface HttpRequest {
   headers: Record<string, string>;
   /** With a body it is a POST. */
   body?: readonly Buffer[];
-  signal?: AbortSignal | null;
+  signal: AbortSignal;
+  /** How long the server may be silent. Without it, for ever. */
+  silenceMs?: number;
 }
 
 /** What is known of a request that went wrong. */
@@ -23,9 +25,12 @@ export interface Trouble {
  * up after five silent minutes, whatever it is passed, and a local model can take longer over a prompt.
  * Redirects are not followed, so a key goes only to the address that it was given for.
  */
-export function send(url: string, { headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
+export function send(
+  url: string,
+  { headers, body, signal, silenceMs }: HttpRequest,
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
+    signal.throwIfAborted();
     const request = (url.startsWith('https:') ? https : http).request(url, {
       method: body ? 'POST' : 'GET',
       headers: {
@@ -41,11 +46,12 @@ export function send(url: string, { headers, body, signal }: HttpRequest): Promi
     });
     const abort = () => {
       request.destroy();
-      reject(signal?.reason);
+      reject(signal.reason);
     };
-    signal?.addEventListener('abort', abort);
-    request.on('close', () => signal?.removeEventListener('abort', abort));
+    signal.addEventListener('abort', abort);
+    request.on('close', () => signal.removeEventListener('abort', abort));
     request.on('response', resolve).on('error', reject);
+    if (silenceMs) request.setTimeout(silenceMs, () => request.destroy(new Error('silent for too long')));
     // With no timer, these probes are what notices a peer that has gone away.
     request.setSocketKeepAlive(true, 30_000);
     for (const chunk of body ?? []) request.write(chunk);

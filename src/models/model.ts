@@ -44,7 +44,7 @@ export type Reply = {
 
 export interface StreamOptions {
   signal: AbortSignal;
-  onDelta(field: 'text' | 'reasoning', text: string): void;
+  onDelta: (field: 'text' | 'reasoning', text: string) => void;
 }
 
 export interface Model {

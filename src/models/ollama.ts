@@ -57,7 +57,7 @@ export async function inspectOllama(
   contextWindow = Math.min(contextWindow || trained, trained || Infinity);
 
   if (contextWindow < leastContext) {
-    const format = new Intl.NumberFormat().format;
+    const format = (count: number) => new Intl.NumberFormat().format(count);
     const canEnlarge = !(trained < leastContext);
     const message = canEnlarge
       ? t(

@@ -1,6 +1,5 @@
 import type { AssistantMessage, AssistantMessageEventStream } from '@earendil-works/pi-ai';
 import type { AssistantPart } from '../protocol/events.ts';
-import type { CallId } from '../protocol/message.ts';
 import type { StreamOptions } from './model.ts';
 
 type Block = AssistantMessage['content'][number];
@@ -59,7 +58,7 @@ function toPart(block: Block): AssistantPart {
     case 'toolCall':
       return {
         type: 'call',
-        id: block.id as CallId,
+        id: block.id,
         name: block.name,
         args: block.argumentsError ? {} : block.arguments,
         ...signed(block.thoughtSignature),

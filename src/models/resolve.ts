@@ -7,6 +7,9 @@ import { findSource, isEndpoint, keyFault, keyName, sourceLabel } from './source
 import { catalogueSpec, endpointSpec } from './specs.ts';
 import { loadWireFormat } from './wire-formats.ts';
 
+/** A provider that has stalled must not hold up a queue for ever. An endpoint may just be a slow computer. */
+const hostedSilenceMs = 15 * 60_000;
+
 /** Finds the model of an endpoint or a provider. `readKey` is the only place that a key comes from. */
 export async function resolveServedModel(
   id: string,
@@ -39,6 +42,14 @@ export async function resolveServedModel(
   const { api, contextWindow } = spec;
   const streamReply = await loadWireFormat(api);
   return {
-    model: new ServedModel({ id, label, key, spec: catalogueSpec(spec), contextWindow, streamReply }),
+    model: new ServedModel({
+      id,
+      label,
+      key,
+      spec: catalogueSpec(spec),
+      contextWindow,
+      silenceMs: hostedSilenceMs,
+      streamReply,
+    }),
   };
 }

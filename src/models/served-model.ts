@@ -24,6 +24,8 @@ export interface ServedModelParts {
   key: string | undefined;
   /** Tried when nothing is found at the spec's. */
   otherBaseUrl?: string;
+  /** How long the server may be silent before the request counts as lost. */
+  silenceMs?: number;
   streamReply: StreamReply;
 }
 
@@ -87,13 +89,17 @@ export class ServedModel implements Model {
   }
 
   async #attempt(request: ModelRequest, { signal, onDelta }: StreamOptions, manner: Manner) {
-    const { key, streamReply } = this.#parts;
+    const { key, streamReply, silenceMs } = this.#parts;
     const spec = withManner(this.#parts.spec, manner);
     const reasoning = thinkingLevel(spec, request.thinking);
     const namesEffort =
       spec.compat && 'supportsMidConvoEffort' in spec.compat && spec.compat.supportsMidConvoEffort;
     const effort = namesEffort && reasoning ? (spec.thinkingLevelMap?.[reasoning] ?? reasoning) : undefined;
-    const exchange = new Exchange({ ...spec.headers, ...accessHeaders(spec.api, key) }, signal);
+    const exchange = new Exchange({
+      headers: { ...spec.headers, ...accessHeaders(spec.api, key) },
+      signal,
+      silenceMs,
+    });
     const context = this.#context.build(request, manner.alternate, effort);
     const first = context.messages[1];
     const history = first && ChatHistory.suits(spec, context) ? this.#history(first, manner) : undefined;

@@ -13,7 +13,7 @@ export const libraryApi: Record<Endpoint['api'], Api> = {
 
 /** Each brings its provider's SDK, so only the one in use is loaded. */
 export async function loadWireFormat(api: Api): Promise<StreamReply> {
-  const streamReply = (await importApi(api)).streamSimple as StreamReply;
+  const streamReply = (await importApi(api)).streamSimple;
   return api === 'google-generative-ai' ? withoutVertex(streamReply) : streamReply;
 }
 

@@ -65,7 +65,7 @@ describe('the editor’s own models', () => {
       () => Object.assign(new LanguageModelError('Monthly limit.'), { name: 'ChatQuotaExceeded' }),
       /quota .* Monthly limit\.$/,
     ],
-  ]) {
+  ] as const) {
     it(`say so plainly, and hold the queue, when ${what}`, async () => {
       provider.respond(async () => {
         await prompt('Next.', 'queue');

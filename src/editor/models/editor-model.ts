@@ -12,7 +12,6 @@ import type {
   StreamOptions,
 } from '../../models/model.ts';
 import type { AssistantPart } from '../../protocol/events.ts';
-import type { CallId } from '../../protocol/message.ts';
 import { toEditorMessages } from './editor-messages.ts';
 
 /** The editor sets `capabilities`, though its stable typings don't name it yet. */
@@ -73,7 +72,7 @@ async function endingOf(
     for await (const part of stream) {
       if (signal.aborted) break;
       if (part instanceof vscode.LanguageModelToolCallPart) {
-        content.push({ type: 'call', id: part.callId as CallId, name: part.name, args: { ...part.input } });
+        content.push({ type: 'call', id: part.callId, name: part.name, args: { ...part.input } });
       } else if (part instanceof vscode.LanguageModelTextPart && part.value) {
         const last = content.at(-1);
         if (last?.type === 'text') last.text += part.value;

@@ -198,7 +198,7 @@ describe('a request that fails', () => {
       undefined,
       /^e refused the request: Bad field x{290}…$/,
     ],
-  ];
+  ] as const;
   for (const [what, api, status, body, kind, remedy, message] of cases) {
     it(`names ${what} (${api}, ${status})`, async () => {
       const { url } = await serve(() => [status, body]);

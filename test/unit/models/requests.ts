@@ -20,7 +20,7 @@ export const tools = [
   { name: 'read_file', description: 'Reads.', parameters: { type: 'object', properties: {} } },
 ];
 
-export async function modelAt(endpoint, key = undefined, id = 'm') {
+export async function modelAt(endpoint, key, id = 'm') {
   const { model, error } = await endpointModels([endpoint], key)(`${endpoint.name}/${id}`);
   assert.equal(error, undefined);
   return model;

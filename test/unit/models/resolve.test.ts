@@ -16,7 +16,7 @@ describe('finding a model', () => {
       ['', ['', '/v1']],
       ['/openai/v1', ['/openai', '/openai/v1']],
       ['/paas/v4', ['/paas/v4/']],
-    ]) {
+    ] as const) {
       const { url } = await serve(({ url }) => (url === `${served}/chat/completions` ? chatReply : [404]));
       for (const path of typed)
         assert.equal((await ask(await modelAt(endpointAt(url + path)))).stop, 'end', path);

@@ -121,6 +121,24 @@ describe('each wire format', () => {
     assert.equal(reply.error.kind, 'fatal');
   });
 
+  it('gives up on a provider that has gone silent, before its reply or during it', async () => {
+    const [known] = await providers[0].models();
+    const streamReply = await loadWireFormat(known.api);
+    for (const answer of [() => {}, (_seen, response) => response.flushHeaders()]) {
+      const spec = { ...known, baseUrl: (await serve(answer)).url };
+      const model = new ServedModel({
+        id: 'p/m',
+        label: 'p',
+        key: 'k',
+        contextWindow: 1,
+        silenceMs: 50,
+        spec,
+        streamReply,
+      });
+      assert.equal((await ask(model)).error.kind, 'transient');
+    }
+  });
+
   it('keeps images from a model that is set to take none', async () => {
     const { url, requests } = await serve(() => [503]);
     await ask(await modelAt(endpointAt(url, 'anthropic', { images: false })), [
