@@ -54,7 +54,7 @@ export function StopButton() {
   return (
     <IconButton
       icon="stop-circle"
-      label={t('Stop')}
+      label=<span class="if-room">{t('Stop')}</span>
       title={t('Stop the running turn. Queued messages stay and wait.')}
       data-testid="stop"
       onClick={() => {

@@ -104,7 +104,7 @@ export function Pickers() {
           disabled={readOnly}
           groups={thinkingGroups}
         >
-          {thinking !== 'off' && <span class="thinking-level">{thinkingNames[thinking]}</span>}
+          {thinking !== 'off' && <span class="if-room">{thinkingNames[thinking]}</span>}
         </Menu>
       )}
     </div>
