@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Diagnostic } from '../../tools/workspace.ts';
 import { openDocuments } from '../documents.ts';
 import { heard, within } from './patience.ts';
-import { typescriptChecks, typescriptErrors } from './typescript.ts';
+import { scriptsToAsk, typescriptErrors } from './typescript.ts';
 
 /** Servers often report syntax first and types a moment later. */
 const quietMs = 200;
@@ -15,7 +15,7 @@ export async function diagnosticsCausedBy(
   signal: AbortSignal,
 ): Promise<Diagnostic[]> {
   const uris = paths.map((path) => vscode.Uri.file(path));
-  const asked = uris.filter((uri) => !hasTab(uri) && typescriptChecks(uri));
+  const asked = scriptsToAsk(uris, tabUris());
   const awaited = uris.filter((uri) => !asked.includes(uri) && isWatched(uri));
   if (asked.length + awaited.length === 0) {
     await write();
@@ -39,20 +39,23 @@ export async function diagnosticsCausedBy(
     .sort((a, b) => a.severity.localeCompare(b.severity));
 }
 
-function hasTab({ fsPath }: vscode.Uri): boolean {
-  return vscode.window.tabGroups.all.some(({ tabs }) =>
-    tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.fsPath === fsPath),
-  );
+function tabUris(): vscode.Uri[] {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .flatMap(({ input }) =>
+      input instanceof vscode.TabInputText && input.uri.scheme === 'file' ? [input.uri] : [],
+    );
 }
 
 /** Most servers check only the files that have a tab. One that checks others shows it by reporting on them. */
 function isWatched(uri: vscode.Uri): boolean {
-  const open = hasTab(uri);
+  const tabs = new Set(tabUris().map(({ fsPath }) => fsPath));
+  const open = tabs.has(uri.fsPath);
   const reported = vscode.languages
     .getDiagnostics()
     .some(
       ([other, found]) =>
-        found.length > 0 && extname(other.path) === extname(uri.path) && (open || !hasTab(other)),
+        found.length > 0 && extname(other.path) === extname(uri.path) && (open || !tabs.has(other.fsPath)),
     );
   if (reported || !open) return reported;
   const language = openDocuments().find((document) => document.uri.fsPath === uri.fsPath)?.languageId;
@@ -64,10 +67,14 @@ function isWatched(uri: vscode.Uri): boolean {
   });
 }
 
+/** Without TypeScript's, which are asked for. */
 function published(): Diagnostic[] {
   return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) =>
     diagnostics
-      .filter(({ severity }) => uri.scheme === 'file' && severity <= vscode.DiagnosticSeverity.Warning)
+      .filter(
+        ({ severity, source }) =>
+          uri.scheme === 'file' && source !== 'ts' && severity <= vscode.DiagnosticSeverity.Warning,
+      )
       .map(({ range, severity, message }) => ({
         path: uri.fsPath,
         line: range.start.line + 1,

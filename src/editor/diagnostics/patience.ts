@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 
 /** The longest that an edit waits for any one answer of a language server. */
-const patienceMs = 1500;
+const patienceMs = 2000;
 
 /** Undefined if the answer is late or fails, or the turn is stopped. */
 export function within<T>(answer: Promise<T>, signal: AbortSignal): Promise<T | undefined> {

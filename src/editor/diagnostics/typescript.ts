@@ -6,21 +6,26 @@ import type { Diagnostic } from '../../tools/workspace.ts';
 import { openDocuments } from '../documents.ts';
 import { heard } from './patience.ts';
 
-// The editor's TypeScript server publishes nothing about a file with no tab, but answers when asked.
+// The editor's TypeScript server publishes late, and nothing about a file with no tab, but answers when asked.
 
 const scripts = /\.[cm]?[jt]sx?$/;
+const otherScripts = 5;
 
 interface Response {
   body?: { start: { line: number }; text: string; category: string }[];
 }
 
-/** Only where the user's own work has the server running already. */
-export function typescriptChecks(uri: vscode.Uri): boolean {
-  return (
-    scripts.test(uri.path) &&
-    vscode.extensions.getExtension('vscode.typescript-language-features')?.isActive === true &&
-    openDocuments().some((document) => scripts.test(document.uri.path))
-  );
+/**
+ * The edited scripts, and some open ones that an edit may break. None unless the user's own work has the
+ * server running already.
+ */
+export function scriptsToAsk(edited: vscode.Uri[], tabs: vscode.Uri[]): vscode.Uri[] {
+  const own = edited.filter((uri) => scripts.test(uri.path));
+  const open = openDocuments().flatMap(({ uri }) => (scripts.test(uri.path) ? [uri] : []));
+  const active = vscode.extensions.getExtension('vscode.typescript-language-features')?.isActive;
+  if (!active || own.length === 0 || open.length === 0) return [];
+  const among = (uris: vscode.Uri[], { fsPath }: vscode.Uri) => uris.some((uri) => uri.fsPath === fsPath);
+  return [...own, ...open.filter((uri) => among(tabs, uri) && !among(own, uri)).slice(-otherScripts)];
 }
 
 export async function typescriptErrors(uris: vscode.Uri[], signal: AbortSignal): Promise<Diagnostic[]> {

@@ -1,0 +1,108 @@
+import assert from 'node:assert/strict';
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { createWorkspace } from '../../src/editor/workspace.ts';
+import { Blobs } from '../../src/log/blobs.ts';
+import { createTools } from '../../src/tools/index.ts';
+import { until } from '../support/until.ts';
+
+describe('the file tools in the editor', () => {
+  let folder, toolbox;
+  const path = (name) => join(folder, name);
+  const context = { turnId: 't', signal: new AbortController().signal, record() {} };
+  const run = async (name, args) =>
+    (await (await toolbox.prepare([{ id: 'c', name, args }])).run(context))[0].text;
+  const edit = (name, oldText, newText) => run('edit_file', { path: path(name), oldText, newText });
+
+  function open(name, data) {
+    writeFileSync(path(name), data);
+    return vscode.window.showTextDocument(vscode.Uri.file(path(name)), { preview: false });
+  }
+
+  before(() => {
+    folder = realpathSync(mkdtempSync(join(vscode.workspace.workspaceFolders[0].uri.fsPath, 'files-')));
+    const { extensionPath } = vscode.extensions.getExtension('tiller.tiller');
+    const workspace = createWorkspace({ asAbsolutePath: (name) => join(extensionPath, name) });
+    toolbox = createTools(workspace).createToolbox({ blobs: new Blobs(folder), record() {} });
+  });
+
+  afterEach(async () => {
+    while (vscode.window.activeTextEditor)
+      await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+  });
+
+  after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+
+  it('read, search and edit an unsaved buffer, and leave the cursor, the typing and the disk', async () => {
+    const editor = await open('a.txt', 'one\r\ntwo\r\nthree');
+    await editor.edit((builder) => builder.insert(new vscode.Position(1, 3), ' typed'));
+    editor.selection = new vscode.Selection(1, 5, 1, 5);
+    assert.match(await run('read_file', { path: path('a.txt') }), /^one\ntwo typed\nthree\n/);
+    assert.match(await run('search', { pattern: 'two typed' }), /a\.txt\n2:two typed$/);
+
+    assert.match(await edit('a.txt', 'one\ntwo typed\nthree', '0\n1\ntwo typed\n3\n4'), /unsaved/);
+    assert.equal(editor.document.getText(), '0\r\n1\r\ntwo typed\r\n3\r\n4');
+    assert.equal(editor.document.isDirty, true);
+    await until(() =>
+      assert.deepEqual([editor.selection.active.line, editor.selection.active.character], [2, 5]),
+    );
+    assert.equal(readFileSync(path('a.txt'), 'utf8'), 'one\r\ntwo\r\nthree');
+  });
+
+  it('edit an open, saved file on disk, so that its mixed endings stay', async () => {
+    const { document } = await open('b.txt', 'one\r\ntwo\nthree\r\n');
+    await edit('b.txt', 'two', '2');
+    assert.equal(readFileSync(path('b.txt'), 'utf8'), 'one\r\n2\nthree\r\n');
+    assert.equal(document.isDirty, false);
+  });
+
+  it('use the encoding that the file was opened with', async () => {
+    writeFileSync(path('c.txt'), Buffer.from('café', 'latin1'));
+    await vscode.workspace.openTextDocument(vscode.Uri.file(path('c.txt')), { encoding: 'windows1252' });
+    await edit('c.txt', 'café', 'thé');
+    assert.deepEqual(readFileSync(path('c.txt')), Buffer.from('thé', 'latin1'));
+  });
+
+  describe("with the editor's TypeScript server running", function () {
+    this.timeout(60_000);
+    const oldError = 'export const old: number = "";\n';
+
+    beforeEach(async () => {
+      const { document } = await open(`${crypto.randomUUID()}.ts`, `${oldError}export const a = 1;\n`);
+      await until(() => assert.equal(vscode.languages.getDiagnostics(document.uri).length, 1), 50_000);
+    });
+
+    it('report the error that an edit caused in an open file, and not an old one that moved', async () => {
+      const { fileName } = vscode.window.activeTextEditor.document;
+      const text = await run('edit_file', {
+        path: fileName,
+        oldText: oldError,
+        newText: `missing();\n${oldError}`,
+      });
+      assert.match(text, /before:\n[^\n]*\.ts:1: error: Cannot find name 'missing'\.$/);
+    });
+
+    it('report the error that it caused in another open file', async () => {
+      writeFileSync(path('used.ts'), 'export const c = 1;\n');
+      await open('user.ts', "import { c } from './used';\nc.toFixed();\n");
+      assert.match(
+        await edit('used.ts', '1', 'true'),
+        /before:\n[^\n]*user\.ts:2: error: Property 'toFixed'/,
+      );
+    });
+
+    it('report it in a file that is not open, and open no tab', async () => {
+      writeFileSync(path('closed.ts'), `${oldError}export const b = 1;\n`);
+      assert.match(await edit('closed.ts', '= 1', '= 2'), /^Edited \S+$/);
+      assert.match(
+        await edit('closed.ts', '= 2', '= missing'),
+        /before:\n[^\n]*closed\.ts:2: error: Cannot find name 'missing'\.$/,
+      );
+      assert.equal(
+        vscode.window.tabGroups.activeTabGroup.tabs.some((tab) => tab.label === 'closed.ts'),
+        false,
+      );
+    });
+  });
+});
