@@ -103,11 +103,11 @@ describe('edit_file', () => {
     );
   });
 
-  it('replaces as a plain string would, whatever the line endings', () => {
+  it('replaces as a plain string would, whatever the line endings', async () => {
     const text = (units, minLength = 0) =>
       fc.string({ unit: fc.constantFrom(...units), minLength, maxLength: 12 });
     const plain = ['a', 'b', '\n', '😀'];
-    fc.assert(
+    await fc.assert(
       fc.property(
         text([...plain, '\r\n']),
         text(plain, 1),
@@ -219,9 +219,9 @@ describe('consecutive edits', () => {
     );
   });
 
-  it('are shown as diffs that turn the old text into the new', () => {
+  it('are shown as diffs that turn the old text into the new', async () => {
     const text = fc.string({ unit: fc.constantFrom('a\n', 'b\n', 'c\n', 'd'), maxLength: 40, size: 'max' });
-    fc.assert(
+    await fc.assert(
       fc.property(text, text, text, text, text, (a, b, shared, c, d) => {
         const [before, after] = [a + shared + c, b + shared + d];
         assert.equal(applyPatch(before, `--- a\n+++ a\n${diffTexts(before, after).text}\n`), after);

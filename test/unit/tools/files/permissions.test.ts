@@ -18,7 +18,7 @@ describe('permissions of the file tools', () => {
   });
 
   // In plan, ask, edit and full mode.
-  const cases = [
+  const cases: [string, unknown[], string][] = [
     ['reading a file', [read('a')], 'allow allow allow allow'],
     ['reading package.json', [read('package.json')], 'allow allow allow allow'],
     ['reading a secret', [read('.env')], 'ask ask ask allow'],

@@ -79,10 +79,10 @@ describe('read_file', () => {
     assert.match(await kit.read('src'), /^src is a folder/);
   });
 
-  it('makes the same page wherever the text is split', () => {
+  it('makes the same page wherever the text is split', async () => {
     const piece = fc.string({ unit: fc.constantFrom('a', '\r', '\n'), minLength: 1 });
     const small = fc.integer({ min: 1, max: 6 });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece), small, small, (pieces, first, count) => {
         const [split, whole] = [new Page(first, count), new Page(first, count)];
         for (const text of pieces) split.add(text);

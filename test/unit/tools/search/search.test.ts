@@ -121,9 +121,9 @@ describe('a glob', () => {
       );
     });
 
-  it('is never invalid', () => {
+  it('is never invalid', async () => {
     const glob = fc.string({ unit: fc.constantFrom(...'*?{},[]()!-./\\az09é$'.split('')), maxLength: 12 });
-    fc.assert(
+    await fc.assert(
       fc.property(glob, (text) => typeof globMatcher(text)('a/z') === 'boolean'),
       { seed: 1, numRuns: 2000 },
     );
