@@ -21,6 +21,8 @@ export interface Engine {
   admit(model: string, signal: AbortSignal): Promise<void>;
   start(turn: Turn): TurnRun;
   setAgentMode?(modeId: string): Promise<void>;
+  /** Something that the model started, such as a dev server, still runs between turns. */
+  hasJobs?(): boolean;
   /** Ends every process that the engine started. */
   dispose(): Promise<void>;
 }

@@ -6,6 +6,7 @@ const agentPrefix = 'agent/';
 /** A session's engines, each made on first use: Tiller's own, and one for each outside agent. */
 export class Engines {
   readonly #made = new Map<string | undefined, Promise<Engine>>();
+  readonly #ready: Engine[] = [];
   readonly #host: SessionHost;
   readonly #session: (agent: string | undefined) => EngineSession;
 
@@ -20,9 +21,16 @@ export class Engines {
     if (!engine) {
       engine = this.#host.createEngine(this.#session(agent), agent);
       this.#made.set(agent, engine);
-      engine.catch(() => this.#made.delete(agent));
+      engine.then(
+        (ready) => this.#ready.push(ready),
+        () => this.#made.delete(agent),
+      );
     }
     return engine;
+  }
+
+  get haveJobs(): boolean {
+    return this.#ready.some((engine) => engine.hasJobs?.());
   }
 
   async dispose(): Promise<void> {

@@ -20,10 +20,6 @@ export class QueueControls {
     });
   }
 
-  get canUndoClear(): boolean {
-    return this.#cleared !== undefined;
-  }
-
   snapshot(): Omit<QueueSnapshot, 'sessionId' | 'revision'> {
     const { items, autoRun, hold, returned } = this.#journal.state.inbox;
     const { claimed, phase, turn } = this.#loop;
@@ -35,7 +31,7 @@ export class QueueControls {
       resumeAt: this.#wait?.until,
       turnId: turn?.id,
       cancelling: phase.kind === 'stopping' ? phase.cause : undefined,
-      canUndoClear: this.canUndoClear,
+      canUndoClear: this.#cleared !== undefined,
       returned: returned.map((message) => message.id),
     };
   }

@@ -52,10 +52,9 @@ export class Session {
 
   /** Nothing runs or waits in it, so this window can let go of it. */
   get isAtRest(): boolean {
-    const { readOnly, loop, journal, intake, queue } = this.#tenure;
+    const { readOnly, loop, journal, intake, engines } = this.#tenure;
     return (
-      readOnly ||
-      (!loop.turn && journal.state.inbox.items.length === 0 && !intake.isBusy && !queue.canUndoClear)
+      readOnly || !(loop.turn || journal.state.inbox.items.length > 0 || intake.isBusy || engines.haveJobs)
     );
   }
 

@@ -17,8 +17,8 @@ import { Session } from './session.ts';
 
 /** How soon a window notices what another has done, when it has no write of its own to notice it by. */
 const refreshEveryMs = 500;
-/** Sessions at rest that stay loaded, with their background jobs, besides the shown one. */
-const keptAtRest = 8;
+/** Sessions at rest that stay loaded besides the shown one, so that switching back is quick. */
+const keptAtRest = 3;
 
 type Listener = (session: Session, change: Change) => void;
 

@@ -109,6 +109,10 @@ export class SessionToolbox implements Toolbox {
     this.#files.instructions.clear();
   }
 
+  hasJobs(): boolean {
+    return this.#commands.hasJobs();
+  }
+
   dispose(): Promise<void> {
     return this.#commands.dispose();
   }

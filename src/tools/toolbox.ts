@@ -20,6 +20,7 @@ export interface Toolbox {
   prepare(calls: ToolCall[]): Promise<PreparedCalls>;
   /** The model no longer has what it read, after a compaction or a cleared context. */
   forgetReads(): void;
+  hasJobs(): boolean;
   /** Ends the session's background jobs. */
   dispose(): Promise<void>;
 }

@@ -11,9 +11,13 @@ import { commandShell } from './shell.ts';
 export function createCommandTools(
   workspace: Workspace,
   session: ToolSession,
-): { tools: Tool[]; dispose(): Promise<void> } {
+): { tools: Tool[]; hasJobs(): boolean; dispose(): Promise<void> } {
   const jobs = new Jobs(session);
-  return { tools: [runCommand(workspace, jobs), jobsTool(jobs)], dispose: () => jobs.dispose() };
+  return {
+    tools: [runCommand(workspace, jobs), jobsTool(jobs)],
+    hasJobs: () => jobs.areRunning,
+    dispose: () => jobs.dispose(),
+  };
 }
 
 /** For the system prompt. */

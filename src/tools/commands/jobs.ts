@@ -28,6 +28,10 @@ export class Jobs {
     this.#session = session;
   }
 
+  get areRunning(): boolean {
+    return this.#live.size > 0;
+  }
+
   /** Whatever the command leaves running ends with the session. */
   run(command: string, options: CommandOptions): RunningCommand {
     if (this.#disposed) throw new Error('The session has closed.');

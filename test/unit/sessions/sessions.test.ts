@@ -68,6 +68,19 @@ describe('sessions', () => {
     await assert.rejects(agent.queue('B'), { code: 'session-not-found' });
   });
 
+  it('are not let go of while a background job runs', async () => {
+    const agent = open({ settings: { mode: 'full' } });
+    const command = 'node -e "setInterval(() => {}, 1000)"';
+    (await agent.start('Start the server')).call('run_command', { command, background: true }).end();
+    (await agent.model.next()).reply('Started.');
+    await agent.idle();
+    assert.equal(agent.session.isAtRest, false);
+    (await agent.start('End it')).call('jobs', { action: 'stop', id: 1 }).end();
+    (await agent.model.next()).reply('Ended.');
+    await agent.idle();
+    assert.equal(agent.session.isAtRest, true);
+  });
+
   it('are readable by their owner only', async function () {
     if (process.platform === 'win32') this.skip();
     const agent = open();
