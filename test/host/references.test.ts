@@ -1,0 +1,148 @@
+import assert from 'node:assert/strict';
+import { rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import { droppedChoices, findReferences, findSymbols } from '../../src/editor/references/choices.ts';
+import { listPromptFiles } from '../../src/editor/references/prompt-files.ts';
+import { resolveReferences } from '../../src/editor/references/resolve.ts';
+import { createSessionHost } from '../../src/editor/session-host.ts';
+import { createWorkspace } from '../../src/editor/workspace.ts';
+import { writeFile } from '../support/profile.ts';
+import { until } from '../support/until.ts';
+
+describe('References', () => {
+  const project = vscode.workspace.workspaceFolders[0].uri.fsPath;
+  const { extensionPath } = vscode.extensions.getExtension('tiller.tiller');
+  const context = {
+    subscriptions: [],
+    globalStorageUri: vscode.Uri.file(dirname(project)),
+    asAbsolutePath: (path) => join(extensionPath, path),
+  };
+  const workspace = createWorkspace(context);
+  const write = (name, content) => {
+    writeFile(join(project, name), content);
+    return join(project, name);
+  };
+  const resolve = async (reference, text = '') =>
+    (await resolveReferences(workspace, text, reference ? [reference] : []))[0];
+  const show = (path) => vscode.window.showTextDocument(vscode.Uri.file(path));
+
+  afterEach(async () => {
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+    for (const name of ['refs', '.tiller', '.github', '.claude'])
+      rmSync(join(project, name), { recursive: true, force: true });
+    context.subscriptions.splice(0).forEach((each) => each.dispose());
+  });
+
+  it('completes files and folders, new ones too, but not what git ignores', async () => {
+    await findReferences(workspace, '');
+    write('refs/.gitignore', 'built\n');
+    write('refs/built/basket.js', '');
+    const path = write('refs/baskets/my basket.js', '');
+    await until(async () =>
+      assert.deepEqual(await findReferences(workspace, 'Basket'), [
+        { label: 'refs/baskets/', reference: { kind: 'folder', path: dirname(path) } },
+        { label: 'refs/baskets/my basket.js', reference: { kind: 'file', path } },
+      ]),
+    );
+  });
+
+  it('freezes the selection as the message arrives', async () => {
+    const editor = await show(write('refs/a.txt', 'one\ntwo\nthree\n'));
+    editor.selection = new vscode.Selection(1, 0, 2, 0);
+    const resolving = createSessionHost(context, workspace).resolveReferences('', [{ kind: 'selection' }]);
+    editor.selection = new vscode.Selection(0, 0, 0, 3);
+    assert.deepEqual(await resolving, [{ name: 'refs/a.txt:2', mimeType: 'text/plain', data: 'two\n' }]);
+  });
+
+  it('reads an unsaved buffer, a UTF-16 file and an image', async () => {
+    const path = write('refs/b.txt', 'saved');
+    await (await show(path)).edit((edit) => edit.insert(new vscode.Position(0, 0), 'un'));
+    assert.equal((await resolve({ kind: 'file', path })).data, 'unsaved');
+    const wide = write('refs/wide.txt', Buffer.from('\uFEFFé\r\n', 'utf16le'));
+    assert.equal((await resolve({ kind: 'file', path: wide })).data, 'é\n');
+    assert.equal(
+      (await resolve({ kind: 'file', path: join(extensionPath, 'media/icon.png') })).mimeType,
+      'image/png',
+    );
+  });
+
+  it('attaches only the start of a huge file, and says so', async () => {
+    const { data } = await resolve({ kind: 'file', path: write('refs/huge.log', 'x'.repeat(30_000_000)) });
+    assert.match(data, /^x{100000}\n\[Cut here/);
+  });
+
+  it('lists a folder, and the problems with errors first', async () => {
+    const path = write('refs/deep/c.txt', '');
+    assert.equal((await resolve({ kind: 'folder', path: join(project, 'refs') })).data, 'deep/c.txt');
+    const problems = vscode.languages.createDiagnosticCollection();
+    context.subscriptions.push(problems);
+    const at = (line, message, severity) =>
+      new vscode.Diagnostic(new vscode.Range(line, 0, line, 1), message, severity);
+    problems.set(vscode.Uri.file(path), [at(0, 'Odd', 1), at(1, 'Wrong', 0), at(2, 'Hint', 3)]);
+    assert.equal(
+      (await resolve({ kind: 'problems' })).data,
+      'refs/deep/c.txt:2:1 error: Wrong\nrefs/deep/c.txt:1:1 warning: Odd',
+    );
+  });
+
+  it('finds a symbol and attaches its lines, unless it has moved', async () => {
+    const path = write('refs/d.txt', 'before\nrule zebra {\n}\nafter\n');
+    const location = new vscode.Location(vscode.Uri.file(path), new vscode.Range(1, 0, 2, 1));
+    const provideWorkspaceSymbols = () => [
+      new vscode.SymbolInformation('zebra', vscode.SymbolKind.Function, '', location),
+    ];
+    context.subscriptions.push(vscode.languages.registerWorkspaceSymbolProvider({ provideWorkspaceSymbols }));
+    const [{ reference }] = await until(async () => {
+      const found = await findSymbols(workspace, 'zebra');
+      return found.length > 0 && found;
+    });
+    assert.equal((await resolve(reference)).data, 'rule zebra {\n}');
+    write('refs/d.txt', '\n\n\n\nrule zebra {}');
+    await assert.rejects(resolve(reference), { code: 'reference-not-found', message: /zebra has moved/ });
+  });
+
+  it('says which reference it could not read', async () => {
+    const refused = (reference, message) =>
+      assert.rejects(resolve(reference), { code: 'reference-not-found', message });
+    await refused({ kind: 'file', path: join(project, 'refs/gone.js') }, /refs\/gone.js was not found/);
+    await refused({ kind: 'folder', path: join(project, 'refs/gone') }, /refs\/gone was not found/);
+    await refused({ kind: 'file', path: write('refs/e.bin', Buffer.from([1, 0, 0, 2])) }, /refs\/e.bin/);
+    await refused({ kind: 'selection' }, /@selection/);
+    await assert.rejects(droppedChoices(workspace, ['untitled:Untitled-1']), { message: /Untitled-1/ });
+  });
+
+  it('takes a dropped file, as a desktop or a remote window names it', async () => {
+    const uri = vscode.Uri.file(write('refs/é f.txt', ''));
+    const remote = uri.with({ scheme: 'vscode-remote', authority: 'ssh-remote+box' });
+    const choices = await droppedChoices(workspace, [uri.toString(), remote.toString()]);
+    assert.deepEqual(
+      choices.map(({ label }) => label),
+      ['refs/é f.txt', 'refs/é f.txt'],
+    );
+  });
+
+  it('lists prompt files and attaches the one that a message names', async () => {
+    write('.tiller/prompts/review.md', '\uFEFF---\r\ndescription: Review it\r\n---\r\nLook closely.');
+    write('.tiller/prompts/clear.md', 'Hidden by the built-in command');
+    write('.github/prompts/usr.prompt.md', '# Users\nMore');
+    write('.claude/commands/review.md', 'Hidden by the first');
+    assert.deepEqual(await listPromptFiles(workspace), [
+      { name: 'review', description: 'Review it' },
+      { name: 'usr', description: 'Users' },
+    ]);
+    assert.match((await resolve(undefined, '/review the cart')).data, /\n\nLook closely\.$/);
+    assert.equal(await resolve(undefined, '/usr/bin/env fails'), undefined);
+    assert.equal(await resolve(undefined, '/unknown'), undefined);
+  });
+
+  it('takes no prompt file from an untrusted workspace, or through a link that leaves it', async () => {
+    const prompt = write('.tiller/prompts/review.md', 'Look closely.');
+    symlinkSync(join(extensionPath, 'package.json'), join(dirname(prompt), 'outside.md'));
+    assert.deepEqual(
+      (await listPromptFiles(workspace)).map(({ name }) => name),
+      ['review'],
+    );
+    assert.deepEqual(await resolveReferences({ ...workspace, trusted: () => false }, '/review', []), []);
+  });
+});
