@@ -1,6 +1,6 @@
 import { cp, mkdir, rm, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as esbuild from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
@@ -75,6 +75,10 @@ export async function buildWebview(outdir: string, debug = false): Promise<esbui
     alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
     loader: { '.ttf': 'file' },
   });
+  // main.css has the styles of the lazy chunks too, so nothing loads their own copies.
+  for (const file of Object.keys(metafile.outputs)) {
+    if (file.endsWith('.css') && basename(file) !== 'main.css') await rm(resolve(root, file));
+  }
   return metafile;
 }
 

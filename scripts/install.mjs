@@ -18,7 +18,8 @@ const isCurrent = Object.entries(packagesOf('package-lock.json')).every(([path, 
 
 if (!isCurrent) {
   console.log('Installing dependencies with npm ci…');
-  const { status } = spawnSync('npm ci --include=dev --no-audit --no-fund --progress', {
+  // npm's warnings here are about the system's Node. The scripts run on the one that this installs.
+  const { status } = spawnSync('npm ci --include=dev --no-audit --no-fund --progress --loglevel=error', {
     cwd: fileURLToPath(root),
     shell: true,
     stdio: 'inherit',

@@ -13,6 +13,11 @@ export function bundledPackages(metafiles: Metafile[]): string[] {
   return [...new Set(folders)].map((folder) => resolve(root, folder));
 }
 
+/** For packages that name the licence but ship no copy of it. */
+const mitTerms = readFileSync(join(root, 'LICENSE'), 'utf8')
+  .replace(/^[^]*?(?=Permission)/, '')
+  .trim();
+
 function notice(folder: string): string {
   const { name, version, license, author, repository } = JSON.parse(
     readFileSync(join(folder, 'package.json'), 'utf8'),
@@ -21,6 +26,7 @@ function notice(folder: string): string {
     .filter((file) => file.isFile() && /^(licen[cs]e|copying|notice|thirdpartynotices)/i.test(file.name))
     .map((file) => readFileSync(join(folder, file.name), 'utf8').trim());
   if (!license && texts.length === 0) throw new Error(`${name} is bundled, but states no licence.`);
+  if (texts.length === 0 && license === 'MIT') texts.push(mitTerms);
   const facts = [`${name} ${version}`, license, author?.name ?? author, repository?.url ?? repository];
   return [facts.filter(Boolean).join('\n'), ...texts].join('\n\n');
 }

@@ -51,6 +51,7 @@ function afterCall(name: string, result: string): Move {
   if (result.includes('resume_calls')) {
     return { say: 'My last call was deferred for that, so I will resume it.', call: ['resume_calls', {}] };
   }
+  if (result.startsWith('Still running')) return { say: 'The command carries on in the background.' };
   if (name === 'read_file') return result.includes(fix.oldText) ? edit : test;
   if (name === 'edit_file') return test;
   if (/\bfail 0\b/.test(result)) return { say: `The tests pass. ${menu}` };
@@ -70,9 +71,11 @@ function nextMove(step: Step): Move {
   const calls = replies.flatMap((reply) => reply.tool_calls ?? []).map((call) => call.function.name);
   const called = calls.findLast((name) => name !== 'resume_calls');
   const [result] = step.results;
-  const heard = step.newUserTexts;
+  const heard = step.newUserTexts.filter((text) => !text.startsWith('<notice'));
   if (step.toolNames.length === 0)
     return { say: `The user tried the scripted demo: ${step.userTexts.map(quote).join(', ')}.` };
+
+  if (!result && heard.length === 0) return { say: 'The command in the background has ended.' };
 
   const isFirst = replies.length === 0;
   const move = called && result ? afterCall(called, result) : forPrompt(heard.join('\n'), isFirst);

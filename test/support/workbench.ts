@@ -150,13 +150,21 @@ export class Workbench {
     await this.composer.waitFor();
   }
 
-  /** Reloads the window, which starts a new extension host. */
-  async reloadWindow({ panel = true } = {}): Promise<void> {
+  /** Starts a new extension host, by reloading the window or by opening a folder or workspace file in it. */
+  async reloadWindow({ panel = true, open = '' } = {}): Promise<void> {
     const next = this.#owner.nextDriver();
     const navigated = this.page.waitForEvent('framenavigated', (frame) => frame === this.page.mainFrame());
     // The command ends the host that would answer it.
-    if (this.#driver) this.command('workbench.action.reloadWindow').catch(() => {});
-    else await this.page.reload({ waitUntil: 'commit' });
+    this.#driver
+      ?.evaluate(
+        ({ commands, Uri }, path) =>
+          path
+            ? commands.executeCommand('vscode.openFolder', Uri.file(path), { forceReuseWindow: true })
+            : commands.executeCommand('workbench.action.reloadWindow'),
+        open,
+      )
+      .catch(() => {});
+    if (!this.#driver) await this.page.reload({ waitUntil: 'commit' });
     await navigated;
     this.#driver = await next;
     if (panel) await this.openPanel();
