@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { type Endpoint, splitModelId } from '../../models/endpoints.ts';
 import type { Provider } from '../../models/providers.ts';
 import { isEndpoint, keyName } from '../../models/sources.ts';
+import { agentChoices } from '../agents.ts';
 import type { ModelKind } from './access.ts';
 import { type EditorChat, editorModelId } from './editor-model.ts';
 import { checkModel, chooseFromServer } from './endpoint-flow.ts';
@@ -103,11 +104,6 @@ function endpointChoices(secrets: vscode.SecretStorage): Choice[] {
     choose: openEndpointSetting,
   }));
   return [...configured, ...faulty, { label: t('Custom endpoint…'), choose: () => setUpEndpoint(secrets) }];
-}
-
-function agentChoices(): Choice[] {
-  const agents = vscode.workspace.getConfiguration('tiller').get<{ name: string }[]>('agents', []);
-  return agents.map(({ name }) => ({ label: `agent/${name}`, choose: async () => `agent/${name}` }));
 }
 
 async function pickEndpointModel(

@@ -1,0 +1,142 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { CallId } from '../../protocol/message.ts';
+import { type CallStatus, type CallView, shownOutputLength } from '../../protocol/turn.ts';
+import { Cleaner, HeadAndTail } from '../../tools/commands/output.ts';
+import { locate, type Place } from '../../tools/paths.ts';
+import { describeCall, isChange, outputOf, pathsOf, type Report, shownDiff } from './call-view.ts';
+import { textField } from './fields.ts';
+import type { TurnContext } from './turn-context.ts';
+
+export interface Call {
+  /** Ours: an agent's ids need not be unique in the session. */
+  readonly id: CallId;
+  report: Report;
+  /** Our part in it, which counts for more than what the agent reports. */
+  decision?: 'waiting' | 'allowed' | 'denied' | 'deferred' | 'not-started';
+  /** The agent thought of it before it had the latest steering. */
+  steered?: boolean;
+  counted?: boolean;
+  streamed?: { cleaner: Cleaner; text: HeadAndTail };
+  shown: Partial<CallView>;
+}
+
+/** The calls that an agent reports in one turn. */
+export class Calls {
+  readonly #context: TurnContext;
+  readonly #calls = new Map<string, Call>();
+
+  constructor(context: TurnContext) {
+    this.#context = context;
+  }
+
+  has(toolCallId: string): boolean {
+    const call = this.#calls.get(toolCallId);
+    return call !== undefined && isOpen(call);
+  }
+
+  /** A call that `begins` under the id of one that has ended is a new one. */
+  update({ _meta, ...fields }: ToolCallUpdate, begins = false, decision?: Call['decision']): Call {
+    const { toolCallId } = fields;
+    const known = begins && !this.has(toolCallId) ? undefined : this.#calls.get(toolCallId);
+    const call = known ?? { id: randomUUID(), report: { toolCallId }, shown: {} };
+    this.#calls.set(toolCallId, call);
+    const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
+    // The last report often has a result in place of the diff, which is still what the call did.
+    const keepsDiffs = !fields.content?.some(({ type }) => type === 'diff');
+    const diffs =
+      keepsDiffs && fields.content ? call.report.content?.filter(({ type }) => type === 'diff') : [];
+    call.report = { ...call.report, ...Object.fromEntries(given) };
+    if (diffs?.length) call.report.content = [...diffs, ...(fields.content ?? [])];
+    call.decision = decision ?? call.decision;
+
+    const chunk = textField(_meta?.terminal_output_delta ?? _meta?.terminal_output, 'data');
+    if (!known) this.#show(call, true);
+    if (chunk) this.#stream(call, chunk);
+    if (known && (given.length > 2 || !chunk || fields.status)) this.#show(call, !keepsDiffs);
+    if ((call.report.status ?? 'pending') !== 'pending') this.#count(call);
+    return call;
+  }
+
+  decide(call: Call, decision: Call['decision']): void {
+    call.decision = decision;
+    if (decision === 'allowed') this.#count(call);
+    this.#show(call, false);
+  }
+
+  /** The open call that reads or edits this file, if the agent has reported one. */
+  on(place: Place, kind: 'read' | 'edit'): Call | undefined {
+    const { workspace } = this.#context;
+    const touches = (path: string) => locate(workspace, path).real === place.real;
+    return [...this.#calls.values()].findLast(
+      (call) =>
+        isOpen(call) && (kind === 'read' || call.report.kind === kind) && pathsOf(call.report).some(touches),
+    );
+  }
+
+  markSteered(): void {
+    for (const call of this.#calls.values()) call.steered = true;
+  }
+
+  /** Some agents leave a call `pending` while it runs, so one with no result may have had effects. */
+  countUnfinished(): void {
+    for (const call of this.#calls.values()) this.#count(call);
+  }
+
+  #count(call: Call): void {
+    if (call.counted || !isChange(call.report) || (call.decision ?? 'allowed') !== 'allowed') return;
+    this.#context.turn.record({ type: 'change/start', callId: call.id });
+    call.counted = true;
+  }
+
+  #stream(call: Call, chunk: string): void {
+    const streamed = (call.streamed ??= { cleaner: new Cleaner(), text: new HeadAndTail() });
+    const text = streamed.cleaner.clean(chunk);
+    streamed.text.add(text);
+    this.#context.turn.streamOutput(call.id, text);
+  }
+
+  /** Logs only what has changed, and the output only at the end. */
+  #show(call: Call, hasNewDiff: boolean): void {
+    const { turn, workspace } = this.#context;
+    const view: Partial<CallView> = {
+      ...describeCall(call.report, workspace),
+      status: this.#statusOf(call),
+      ...(hasNewDiff && { diff: shownDiff(call.report, workspace) }),
+      ...(hasEnded(call) && this.#output(call)),
+    };
+    const changed = Object.entries(view).filter(
+      ([name, value]) => !isDeepStrictEqual(value, call.shown[name as keyof CallView]),
+    );
+    if (changed.length === 0) return;
+    turn.record({ type: 'call/update', call: { ...Object.fromEntries(changed), callId: call.id } });
+    call.shown = { ...call.shown, ...view };
+  }
+
+  #statusOf({ decision, report }: Call): CallStatus {
+    if (report.status === 'completed') return 'done';
+    if (decision && decision !== 'allowed') return decision;
+    if (report.status !== 'failed') return 'running';
+    return this.#context.turn.signal.aborted ? 'interrupted' : 'failed';
+  }
+
+  #output({ report, streamed }: Call): Partial<CallView> {
+    // The panel opens the file itself, so the log need not hold its text.
+    if (report.kind === 'read' && report.status === 'completed' && report.locations?.length)
+      return { output: '' };
+    const text = (streamed?.text ?? new HeadAndTail().add(new Cleaner().clean(outputOf(report)))).toString();
+    if (text.length <= shownOutputLength) return { output: text };
+    const output =
+      report.kind === 'execute' ? text.slice(-shownOutputLength) : text.slice(0, shownOutputLength);
+    return { output, outputBlob: this.#context.session.blobs.put(text) };
+  }
+}
+
+function hasEnded({ report }: Call): boolean {
+  return report.status === 'completed' || report.status === 'failed';
+}
+
+function isOpen(call: Call): boolean {
+  return !hasEnded(call) && ['allowed', 'waiting'].includes(call.decision ?? 'allowed');
+}

@@ -1,0 +1,139 @@
+import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import { t } from '@vscode/l10n';
+import type { Agent, Listener } from './agent.ts';
+import type { Calls } from './calls.ts';
+import { failure, stopFailure } from './failures.ts';
+import { Gate } from './gate.ts';
+import { Steering, unconfirmed } from './steering.ts';
+import type { TurnContext } from './turn-context.ts';
+import { Updates } from './updates.ts';
+
+/** How long an agent has to end its response after a cancel, and to answer for steering after that end. */
+const graceMs = 3000;
+
+/** One prompt and all that happens until the agent has answered it. */
+export class Response {
+  readonly #context: TurnContext;
+  readonly #agent: Agent;
+  readonly #calls: Calls;
+  readonly #untold: string[];
+  readonly #updates: Updates;
+  readonly #steering: Steering;
+  readonly #gate: Gate;
+  /** Aborted when the response is cancelled or over. From then on nothing is allowed. */
+  readonly #closed = new AbortController();
+  #cancelTimer: NodeJS.Timeout | undefined;
+  /** Why we cancelled, if the user did not. */
+  #error: unknown;
+
+  constructor(context: TurnContext, agent: Agent, calls: Calls, untold: string[]) {
+    this.#context = context;
+    this.#agent = agent;
+    this.#calls = calls;
+    this.#untold = untold;
+    this.#updates = new Updates(context, agent, calls);
+    const { signal } = this.#closed;
+    this.#steering = new Steering(context, agent, untold, {
+      closed: signal,
+      taken: () => {
+        this.#updates.endReply();
+        calls.markSteered();
+      },
+      failed: (error) => this.#cancel(error),
+    });
+    this.#gate = new Gate(context, calls, this.#steering, signal);
+  }
+
+  /** Resolves to whether the agent must be prompted again. */
+  async run(prompt: ContentBlock[]): Promise<boolean> {
+    const { turn } = this.#context;
+    turn.signal.throwIfAborted();
+    const onAbort = () => this.#cancel();
+    turn.signal.addEventListener('abort', onAbort);
+    const answered = this.#agent.prompt(prompt, this.#listener());
+    const stopListening = this.#followTurn();
+    let stopReason: StopReason | undefined;
+    try {
+      stopReason = await answered;
+    } catch (error) {
+      this.#error ??= error;
+    }
+    clearTimeout(this.#cancelTimer);
+    turn.signal.removeEventListener('abort', onAbort);
+    stopListening();
+    this.#closed.abort();
+
+    await this.#settleSteering();
+    await this.#gate.settled();
+    this.#updates.endReply(stopReason !== 'end_turn');
+    this.#calls.countUnfinished();
+    turn.signal.throwIfAborted();
+    if (this.#error) throw this.#error;
+    if (stopReason === 'end_turn') return this.#gate.owesReason && this.#untold.length > 0;
+    // Some agents take a refused permission for the end of the response.
+    if (stopReason === 'cancelled' && this.#gate.refusedAny) return true;
+    throw stopFailure(stopReason);
+  }
+
+  #listener(): Listener {
+    const { files } = this.#context;
+    const gate = this.#gate;
+    const inOrder = <Result>(answer: () => Promise<Result>) => {
+      this.#updates.endReply();
+      return gate.track(answer());
+    };
+    return {
+      update: (update) => this.#update(update),
+      permission: (request, withdrawn) => inOrder(() => gate.answer(request, withdrawn)),
+      read: (request, withdrawn) => gate.track(files.read(request, gate, withdrawn)),
+      write: (request, withdrawn) => inOrder(() => files.write(request, gate, withdrawn)),
+    };
+  }
+
+  #update(update: SessionUpdate): void {
+    try {
+      this.#updates.apply(update);
+    } catch (error) {
+      this.#cancel(error);
+    }
+  }
+
+  #followTurn(): () => void {
+    const { turn } = this.#context;
+    let { mode } = turn;
+    this.#steering.start();
+    return turn.onChange(() => {
+      // A waiting card is withdrawn first, so that word of it travels with the steering.
+      this.#gate.review();
+      this.#steering.send();
+      if (turn.mode === mode) return;
+      mode = turn.mode;
+      this.#agent.follow(mode).catch((error: unknown) => this.#cancel(error));
+    });
+  }
+
+  #cancel(error?: unknown): void {
+    this.#error ??= error;
+    if (this.#closed.signal.aborted) return;
+    const { connection, sessionId, config } = this.#agent;
+    connection.cancel(sessionId);
+    this.#closed.abort();
+    this.#cancelTimer = setTimeout(() => {
+      const ignored = failure(t('The agent "{0}" did not stop when asked, so it was ended.', config.name));
+      this.#context.session.record({ type: 'note', text: ignored.message });
+      this.#context.refuseNext(ignored);
+      void connection.end(ignored);
+    }, graceMs);
+  }
+
+  async #settleSteering(): Promise<void> {
+    const { connection } = this.#agent;
+    const timer = setTimeout(() => void connection.end(), graceMs);
+    await this.#steering.sent();
+    clearTimeout(timer);
+    if (!this.#steering.isUncertain) return;
+    // It may yet act on the steering, with nobody listening.
+    await connection.end();
+    if (this.#context.turn.signal.aborted) this.#context.refuseNext(unconfirmed());
+  }
+}

@@ -1,0 +1,86 @@
+import type { ContentChunk, PlanEntry, SessionUpdate, UsageUpdate } from '@agentclientprotocol/sdk';
+import type { AssistantPart } from '../../protocol/events.ts';
+import { shownOutputLength, type Todo } from '../../protocol/turn.ts';
+import type { Agent } from './agent.ts';
+import { blockText } from './call-view.ts';
+import type { Calls } from './calls.ts';
+import type { TurnContext } from './turn-context.ts';
+
+const todoStatus: Record<PlanEntry['status'], Todo['status']> = {
+  pending: 'pending',
+  in_progress: 'active',
+  completed: 'done',
+};
+
+/** Puts what an agent reports into the transcript, in the order that it came. */
+export class Updates {
+  readonly #context: TurnContext;
+  readonly #agent: Agent;
+  readonly #calls: Calls;
+  #reply = { text: '', reasoning: '' };
+  #messageId: ContentChunk['messageId'];
+
+  constructor(context: TurnContext, agent: Agent, calls: Calls) {
+    this.#context = context;
+    this.#agent = agent;
+    this.#calls = calls;
+  }
+
+  apply(update: SessionUpdate): void {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        return this.#stream('text', update);
+      case 'agent_thought_chunk':
+        return this.#stream('reasoning', update);
+      case 'tool_call':
+      case 'tool_call_update':
+        if (!this.#calls.has(update.toolCallId)) this.endReply();
+        this.#calls.update(update, update.sessionUpdate === 'tool_call');
+        return;
+      case 'plan': {
+        const todos = update.entries.map(({ content, status }) => ({
+          text: content,
+          status: todoStatus[status],
+        }));
+        return this.#context.turn.record({ type: 'todos', todos });
+      }
+      case 'notice': {
+        this.endReply();
+        const text = [update.title, update.description].filter(Boolean).join('\n');
+        return this.#context.turn.record({ type: 'note', text: text.slice(0, shownOutputLength) });
+      }
+      case 'usage_update':
+        return this.#usage(update);
+      default:
+    }
+  }
+
+  /** No `call` parts: the agent's calls have no results that another model could be shown. */
+  endReply(cut = false): void {
+    const { turn } = this.#context;
+    const content = (['reasoning', 'text'] as const).flatMap((type): AssistantPart[] =>
+      this.#reply[type] ? [{ type, text: this.#reply[type] }] : [],
+    );
+    this.#reply = { text: '', reasoning: '' };
+    if (content.length > 0) turn.record({ type: 'assistant/message', model: turn.model, content, cut });
+  }
+
+  #stream(field: 'text' | 'reasoning', { content, messageId }: ContentChunk): void {
+    const text = blockText(content);
+    // An entry shows its reasoning above its text.
+    if (this.#reply.text && (field === 'reasoning' || messageId !== this.#messageId)) this.endReply();
+    this.#messageId = messageId;
+    if (!this.#reply[field] && !text.trim()) return;
+    this.#reply[field] += text;
+    this.#context.turn.stream(field, text);
+  }
+
+  /** Agents report how full their context is and what the session has cost, but no tokens. */
+  #usage({ used, size, cost: total }: UsageUpdate): void {
+    const dollars = total?.currency === 'USD' ? total.amount : this.#agent.cost;
+    const cost = Math.max(0, dollars - this.#agent.cost);
+    this.#agent.cost = dollars;
+    const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost };
+    this.#context.turn.record({ type: 'usage', usage, context: size > 0 ? { used, size } : undefined });
+  }
+}
