@@ -75,7 +75,7 @@ describe('sessions', () => {
     (await agent.model.next()).reply('Started.');
     await agent.idle();
     assert.equal(agent.session.isAtRest, false);
-    (await agent.start('End it')).call('jobs', { action: 'stop', id: 1 }).end();
+    (await agent.start('End it')).call('jobs', { id: 1, stop: true }).end();
     (await agent.model.next()).reply('Ended.');
     await agent.idle();
     assert.equal(agent.session.isAtRest, true);
