@@ -8,7 +8,7 @@ import { root } from './paths.ts';
 
 const mocha = 'mocha --fail-zero --exit';
 const stages: Record<string, string> = {
-  lint: 'oxlint --type-aware --deny-warnings src webview && oxlint --deny-warnings scripts test',
+  lint: 'oxlint --type-aware --deny-warnings',
   format: 'oxfmt --check',
   types: 'tsc -p . && tsc -p webview && tsc -p scripts',
   unit: `${mocha} --timeout 30000 "test/unit/**/*.test.ts"`,

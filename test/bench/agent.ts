@@ -6,13 +6,13 @@ export interface Agent {
   model: ScriptedModel;
   project: string;
   tools: { read: string; run: string };
-  newSession(): Promise<void>;
+  newSession(): Promise<unknown>;
   /** `prompt` and `steer` return the time of the gesture. */
   prompt(text: string): Promise<number>;
   steer(text: string): Promise<number>;
   /** Resolves once the rows are accepted. */
   queue(texts: string[]): Promise<void>;
-  idle(): Promise<void>;
+  idle(): Promise<unknown>;
 }
 
 /** Lets an agent finish the last sample's work, as it would while a person reads or types. */

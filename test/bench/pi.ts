@@ -45,12 +45,12 @@ export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
     return time;
   }
 
-  let settled: Promise<unknown> | undefined;
+  let settled: Promise<unknown> = Promise.resolve();
   return {
     model,
     project,
     tools: { read: 'read', run: 'bash' },
-    newSession: async () => void (await command('new_session')),
+    newSession: () => command('new_session'),
     async prompt(text) {
       await rest();
       settled = once(records, 'agent_settled');
@@ -60,7 +60,7 @@ export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
     async queue(texts) {
       for (const text of texts) await command('follow_up', text);
     },
-    idle: async () => void (await settled),
+    idle: () => settled,
     async close() {
       child.kill();
       await model.close();

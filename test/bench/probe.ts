@@ -19,9 +19,8 @@ export function recordFirstSightings(): void {
     if (testIds.every((id) => id in firstSeen)) observer.disconnect();
   });
   // The editor swaps a webview's document and then writes the page into it.
-  const { open } = Document.prototype;
-  Document.prototype.open = new Proxy(open, {
-    apply(_, opened: Document, args) {
+  Document.prototype.open = new Proxy(Reflect.get(Document.prototype, 'open'), {
+    apply(open, opened: Document, args) {
       observer.observe(opened, { childList: true, subtree: true });
       return Reflect.apply(open, opened, args);
     },
