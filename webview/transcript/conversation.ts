@@ -4,8 +4,7 @@ import type { Entry } from '../../src/protocol/transcript.ts';
 import { ask, queue, subscribe } from '../host/store.ts';
 import { EntryWindow } from './list/entry-window.ts';
 
-/** `key` changes whenever the list must start afresh. */
-export const conversation = signal<{ key: number; sessionId: SessionId; entries: EntryWindow }>();
+export const conversation = signal<{ sessionId: SessionId; entries: EntryWindow }>();
 
 /** Logged messages that the queue may still list: the record can arrive before the item's retirement. */
 const logged = signal<readonly MessageId[]>([]);
@@ -30,9 +29,8 @@ subscribe((message) => {
     const { sessionId, entries } = message.view;
     logged.value = [];
     noteLogged(entries);
-    if (shown?.sessionId === sessionId && shown.entries.refresh(entries)) return;
+    if (shown?.sessionId === sessionId) return shown.entries.refresh(entries);
     conversation.value = {
-      key: (shown?.key ?? 0) + 1,
       sessionId,
       entries: new EntryWindow(entries, (before) => ask('getTranscript', { sessionId, before })),
     };

@@ -7,7 +7,7 @@ export function Transcript() {
   const shown = conversation.value;
   return (
     <div class="transcript">
-      {shown && <List key={shown.key} entries={shown.entries} />}
+      {shown && <List key={shown.sessionId} entries={shown.entries} />}
       <Cards />
     </div>
   );

@@ -29,7 +29,9 @@ export function kindLabel({ kind, name }: CallView): string {
     case 'fetch':
       return t('Fetch');
     case 'other':
-      return name;
+      if (name === 'set_todos') return t('Todos');
+      if (name === 'resume_calls') return t('Resume the deferred calls');
+      return name === 'jobs' ? t('Jobs') : name;
   }
 }
 

@@ -3,120 +3,117 @@ import type { Entry, TranscriptDelta } from '../../../src/protocol/transcript.ts
 import { type Row, rowsOf } from './rows.ts';
 import { Slot } from './slot.ts';
 
-export const mostRows = 300;
-const rowsKeptEachSide = 120;
-const pageAhead = 100;
+/** The indexes of a first and a last entry. */
+export type Stretch = readonly [first: number, last: number];
+
+/** How many entries on each side of the reader are loaded, and how many are kept once loaded. */
+const loadedAround = 75;
+const keptAround = 250;
+/** The newest entries are always held, since deltas are for them. */
+const keptAtEnd = 100;
 
 interface Layout {
-  rows: Row[];
-  /** The last change was at the start, so the list must keep its place counting from the end. */
-  shifted: boolean;
-  hasOlder: boolean;
-  hasNewer: boolean;
+  /** How many entries the session has. */
+  total: number;
+  /** The entries that the page has, in order. One that starts no row takes no room. */
+  held: ReadonlySet<number>;
+  rows: ReadonlyMap<number, Row>;
 }
 
-/** The consecutive entries of one session that the page holds: a bounded stretch around the reader. */
+/** The entries of one session that the page holds: those around the reader, and the newest. */
 export class EntryWindow {
-  readonly layout = signal<Layout>({ rows: [], shifted: false, hasOlder: false, hasNewer: false });
-  #slots: Slot[];
-  /** How many entries the session has. */
-  #total: number;
-  #loading: Promise<void> | undefined;
+  readonly layout = signal<Layout>({ total: 0, held: new Set(), rows: new Map() });
+  readonly #slots = new Map<number, Slot>();
   readonly #getPage: (before: number) => Promise<Entry[]>;
+  #total = 0;
+  #inSight: Stretch | undefined;
+  #inUse: Stretch | undefined;
+  #isLoading = false;
 
   constructor(newest: Entry[], getPage: (before: number) => Promise<Entry[]>) {
-    this.#slots = newest.map((entry) => new Slot(entry));
-    this.#total = this.#end;
     this.#getPage = getPage;
-    this.#lay(false);
-  }
-
-  get #start(): number {
-    return this.#slots[0]?.index ?? 0;
-  }
-
-  get #end(): number {
-    return this.#start + this.#slots.length;
+    this.refresh(newest);
   }
 
   apply(deltas: readonly TranscriptDelta[]): void {
     let reshaped = false;
     for (const delta of deltas) {
-      const index = delta.op === 'put' ? delta.entry.index : delta.index;
-      const slot = this.#slots[index - this.#start];
+      const slot = this.#slots.get(delta.op === 'put' ? delta.entry.index : delta.index);
       if (slot) {
         const { shape } = slot;
         slot.apply(delta);
         reshaped ||= slot.shape !== shape;
-      } else if (delta.op === 'put' && index >= this.#total) {
-        if (index === this.#end) this.#slots.push(new Slot(delta.entry));
-        this.#total = index + 1;
+      } else if (delta.op === 'put') {
+        this.#slots.set(delta.entry.index, new Slot(delta.entry));
+        this.#total = Math.max(this.#total, delta.entry.index + 1);
         reshaped = true;
       }
     }
-    if (reshaped) this.#lay(false);
+    if (reshaped) this.#lay();
   }
 
-  /** Takes in a new view of the same session, as after a take-over. False if the two don't join. */
-  refresh(newest: Entry[]): boolean {
-    const [first] = newest;
-    if (!first || first.index > this.#total || first.index + newest.length < this.#total) return false;
+  /** Takes in a view of the session. What it leaves out may have changed, and is loaded again when needed. */
+  refresh(newest: Entry[]): void {
+    const first = newest[0]?.index ?? 0;
+    this.#total = first + newest.length;
+    for (const index of this.#slots.keys())
+      if (index < first || index >= this.#total) this.#slots.delete(index);
     this.apply(newest.map((entry) => ({ op: 'put', entry })));
-    return true;
+    this.#lay();
   }
 
-  loadOlder(): Promise<void> {
-    return this.#load(async () => {
-      const before = this.#start;
-      const page = await this.#getPage(before);
-      if (before !== this.#start || page.length === 0) return;
-      this.#slots.unshift(...page.map((entry) => new Slot(entry)));
-      this.#lay(true);
-    });
+  /** Keeps what is held of a stretch, however far the reader scrolls from it. */
+  keep(stretch: Stretch | undefined): void {
+    this.#inUse = stretch;
   }
 
-  loadNewer(): Promise<void> {
-    return this.#load(async () => {
-      // The host chooses how long a page is, so one may begin too late to join on.
-      let before = Math.min(this.#total, this.#end + pageAhead);
-      while (before > this.#end) {
-        const page = await this.#getPage(before);
-        const start = page[0]?.index ?? 0;
-        if (start <= this.#end) {
-          this.#slots.push(...page.slice(this.#end - start).map((entry) => new Slot(entry)));
-          return this.#lay(false);
-        }
-        before = start;
+  /** Loads whatever is missing around what the reader sees. */
+  async show(stretch: Stretch): Promise<void> {
+    this.#inSight = stretch;
+    if (this.#isLoading) return;
+    this.#isLoading = true;
+    try {
+      for (let before = this.#nextPage(); before !== undefined; before = this.#nextPage()) {
+        const fresh = (await this.#getPage(before)).filter((entry) => !this.#slots.has(entry.index));
+        if (fresh.length === 0) return;
+        this.apply(fresh.map((entry) => ({ op: 'put', entry })));
       }
-    });
+    } finally {
+      this.#isLoading = false;
+    }
   }
 
-  async loadNewest(): Promise<void> {
-    while (this.#loading) await this.#loading;
-    if (this.#end === this.#total) return;
-    await this.#load(async () => {
-      const page = await this.#getPage(this.#total);
-      this.#slots = page.map((entry) => new Slot(entry));
-      this.#lay(false);
-    });
+  #nextPage(): number | undefined {
+    const [first, last] = this.#inSight!;
+    const lastMissing = (from: number, to: number) => {
+      for (let index = Math.min(to, this.#total - 1); index >= Math.max(0, from); index--)
+        if (!this.#slots.has(index)) return index;
+      return undefined;
+    };
+    if (lastMissing(first - loadedAround, last + loadedAround) === undefined) return undefined;
+    // A page runs backwards from its end. Ending it further on saves a request for every few entries.
+    const end =
+      lastMissing(first, last) ??
+      lastMissing(first - loadedAround, first) ??
+      lastMissing(last, last + 2 * loadedAround);
+    return end! + 1;
   }
 
-  /** Drops the far end once there are too many rows. One end at a time: the list can hold its place by only one. */
-  trimAround(row: number): void {
-    const { rows } = this.layout.peek();
-    if (rows.length <= mostRows) return;
-    const fromStart = row > rows.length / 2;
-    const edge = rows[row + (fromStart ? -rowsKeptEachSide : rowsKeptEachSide)]!.slots[0].index - this.#start;
-    this.#slots = fromStart ? this.#slots.slice(edge) : this.#slots.slice(0, edge);
-    this.#lay(fromStart);
-  }
-
-  #load(work: () => Promise<void>): Promise<void> {
-    return (this.#loading ??= work().finally(() => (this.#loading = undefined)));
-  }
-
-  #lay(shifted: boolean): void {
-    const rows = rowsOf(this.#slots);
-    this.layout.value = { rows, shifted, hasOlder: this.#start > 0, hasNewer: this.#end < this.#total };
+  #lay(): void {
+    const isIn = (index: number, stretch: Stretch | undefined, margin: number) =>
+      stretch !== undefined && index >= stretch[0] - margin && index <= stretch[1] + margin;
+    for (const index of this.#slots.keys()) {
+      const isKept =
+        index >= this.#total - keptAtEnd ||
+        isIn(index, this.#inSight, keptAround) ||
+        isIn(index, this.#inUse, loadedAround);
+      if (!isKept) this.#slots.delete(index);
+    }
+    const slots = [...this.#slots.values()].sort((a, b) => a.index - b.index);
+    this.layout.value = {
+      total: this.#total,
+      held: new Set(slots.map((slot) => slot.index)),
+      rows: rowsOf(slots),
+    };
   }
 }

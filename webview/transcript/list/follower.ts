@@ -13,14 +13,7 @@ export class Follower {
   #lastTop = 0;
   #isPressed = false;
 
-  /** `canFollow` is false while the end of the scroller is not the end of the conversation. */
-  readonly #canFollow: () => boolean;
-
-  constructor(canFollow: () => boolean) {
-    this.#canFollow = canFollow;
-  }
-
-  attach(scroller: HTMLElement, lifetime: AbortSignal): void {
+  attach(scroller: HTMLElement, tail: HTMLElement, lifetime: AbortSignal): void {
     this.#scroller = scroller;
     const options = { signal: lifetime, passive: true };
     const leave = () => (this.following.value = false);
@@ -43,6 +36,18 @@ export class Follower {
     for (const type of ['pointerup', 'pointercancel', 'blur'])
       window.addEventListener(type, release, options);
     document.addEventListener('selectionchange', () => selectionIn(scroller) && leave(), options);
+
+    const resizes = new ResizeObserver(this.update);
+    resizes.observe(scroller);
+    resizes.observe(tail);
+    // A tail that shrank would pull down what the user is reading.
+    const stopHolding = this.following.subscribe((following) => {
+      tail.style.minHeight = following ? '' : `${tail.offsetHeight}px`;
+    });
+    lifetime.addEventListener('abort', () => {
+      resizes.disconnect();
+      stopHolding();
+    });
   }
 
   /** Call whenever the content or the scroller has changed size. */
@@ -72,11 +77,11 @@ export class Follower {
   }
 
   #resume(scroller: HTMLElement): void {
-    if (this.#canFollow() && !selectionIn(scroller)) this.following.value = true;
+    if (!selectionIn(scroller)) this.following.value = true;
   }
 
   #showWhetherAway(scroller: HTMLElement): void {
-    this.away.value = !this.following.peek() && (distance(scroller) > reach || !this.#canFollow());
+    this.away.value = !this.following.peek() && distance(scroller) > reach;
   }
 }
 

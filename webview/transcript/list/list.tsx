@@ -8,83 +8,81 @@ import { pendingItems } from '../conversation.ts';
 import { RowView } from '../entries/row.tsx';
 import { selectionIn } from '../selection.ts';
 import { Tail } from '../tail/tail.tsx';
-import type { EntryWindow } from './entry-window.ts';
+import type { EntryWindow, Stretch } from './entry-window.ts';
 import { Follower } from './follower.ts';
-import type { Row } from './rows.ts';
 
-/** Up to this many rows are all in the page, for Find and for screen readers. */
-const shortConversation = 100;
+/** Up to this many entries are all in the page, for Find and for screen readers. */
+const shortConversation = 150;
 /** Always in the page, so that a pending bubble's logged twin is drawn in the frame that retires it. */
-const lastRows = 8;
-/** A page is loaded when the reader comes this many pixels near an edge. */
-const nearEdge = 800;
+const lastEntries = 16;
+const guessedHeight = 60;
 
-const report = (error: unknown) => note(messageOf(error));
-
+/**
+ * An item of the list is an entry of the whole session, held or not, so no item ever changes its place.
+ * Adding items at the start would have virtua hold its place from the end, and a streaming reply then
+ * drags the reader along.
+ */
 export function List({ entries }: { entries: EntryWindow }) {
-  const { rows, shifted } = entries.layout.value;
+  const layout = entries.layout.value;
+  const { total, held, rows } = layout;
   const scroller = useRef<HTMLDivElement>(null);
   const tail = useRef<HTMLDivElement>(null);
   const virtualizer = useRef<VirtualizerHandle>(null);
-  const follower = useMemo(() => new Follower(() => !entries.layout.peek().hasNewer), [entries]);
-  const [inUse, setInUse] = useState<[first: number, last: number]>();
+  const follower = useMemo(() => new Follower(), []);
+  const [inUse, setInUse] = useState<Stretch>();
+  const isShort = total <= shortConversation;
+  const heightOf = (index: number) => virtualizer.current?.getItemSize(index) ?? guessedHeight;
 
   function page() {
-    const { current: element } = scroller;
     const { current: list } = virtualizer;
-    if (!element || !list || list.viewportSize === 0) return;
-    const { rows: held, hasOlder, hasNewer } = entries.layout.peek();
-    const following = follower.following.peek();
-    entries.trimAround(following ? held.length - 1 : list.findItemIndex(element.scrollTop));
-    if (entries.layout.peek().rows !== held) return;
-    const below = element.scrollHeight - element.scrollTop - element.clientHeight;
-    if (hasNewer && (following || below < nearEdge)) entries.loadNewer().catch(report);
-    else if (hasOlder && (element.scrollTop < nearEdge || held.length < shortConversation))
-      entries.loadOlder().catch(report);
+    if (!list?.viewportSize) return;
+    const top = follower.following.peek() ? list.scrollSize - list.viewportSize : list.scrollOffset;
+    entries
+      .show(isShort ? [0, total] : [list.findItemIndex(top), list.findItemIndex(top + list.viewportSize)])
+      .catch((error: unknown) => note(messageOf(error)));
   }
 
-  async function jump() {
+  function jump() {
     if (selectionIn(scroller.current)) getSelection()?.removeAllRanges();
-    await entries.loadNewest().catch(report);
     follower.jump();
   }
 
   useLayoutEffect(() => {
     const element = scroller.current!;
     const lifetime = new AbortController();
-    const options = { signal: lifetime.signal };
-    follower.attach(element, lifetime.signal);
-    const resizes = new ResizeObserver(follower.update);
-    resizes.observe(element);
-    resizes.observe(tail.current!);
-
-    let last = '';
+    follower.attach(element, tail.current!, lifetime.signal);
+    let last: Stretch | undefined;
     const trackUse = () => {
-      const range = entriesInUse(element);
-      if (String(range) !== last) setInUse(range);
-      last = String(range);
+      const stretch = entriesInUse(element);
+      if (String(stretch) === String(last)) return;
+      entries.keep(stretch);
+      setInUse((last = stretch));
     };
-    document.addEventListener('selectionchange', trackUse, options);
-    element.addEventListener('focusin', trackUse, options);
-    return () => {
-      lifetime.abort();
-      resizes.disconnect();
-    };
-  }, [follower]);
-
-  const sent = sentCount.value;
-  useEffect(() => void jump(), [sent]);
+    document.addEventListener('selectionchange', trackUse, { signal: lifetime.signal });
+    element.addEventListener('focusin', trackUse, { signal: lifetime.signal });
+    return () => lifetime.abort();
+  }, [entries, follower]);
 
   // At once, so that the scroll position is never seen clamped between a bubble going and its row coming.
-  useLayoutEffect(follower.update, [rows, pendingItems.value]);
-  // After the paint, when the list has found its place again.
-  useEffect(page, [rows]);
+  useLayoutEffect(follower.update, [layout, pendingItems.value]);
+  useEffect(jump, [sentCount.value]);
+  useEffect(page, [layout]);
 
-  const mounted = rows.flatMap((row, position) =>
-    rows.length <= shortConversation || position >= rows.length - lastRows || isIn(row, inUse)
-      ? [position]
-      : [],
+  const mounted = [...held].filter(
+    (index) =>
+      isShort ||
+      index >= total - lastEntries ||
+      (inUse && index >= inUse[0] && index <= inUse[1]) ||
+      // Measured now, or its guessed height would leave a gap when it is scrolled to.
+      (!rows.has(index) && heightOf(index) !== 0),
   );
+
+  function item(_: unknown, index: number) {
+    const row = rows.get(index);
+    if (row) return <RowView key={index} row={row} />;
+    if (held.has(index)) return <div key={index} />;
+    return <div key={index} class="transcript-placeholder" style={{ height: `${heightOf(index)}px` }} />;
+  }
 
   return (
     <div class="transcript-list">
@@ -97,19 +95,18 @@ export function List({ entries }: { entries: EntryWindow }) {
       >
         <Virtualizer
           ref={virtualizer}
-          data={rows}
-          shift={shifted}
-          itemSize={60}
+          data={{ length: total }}
+          itemSize={guessedHeight}
           bufferSize={400}
           keepMounted={mounted}
           onResize={follower.update}
           onScroll={page}
           onScrollEnd={page}
         >
-          {(row: Row) => <RowView key={row.slots[0].index} row={row} />}
+          {item}
         </Virtualizer>
         <div ref={tail} class="transcript-tail">
-          {!entries.layout.value.hasNewer && <Tail />}
+          <Tail />
         </div>
       </div>
       {follower.away.value && (
@@ -119,7 +116,7 @@ export function List({ entries }: { entries: EntryWindow }) {
           label={t('Jump to the end')}
           onClick={() => {
             scroller.current!.focus({ preventScroll: true });
-            void jump();
+            jump();
           }}
         />
       )}
@@ -127,12 +124,8 @@ export function List({ entries }: { entries: EntryWindow }) {
   );
 }
 
-function isIn(row: Row, range: [number, number] | undefined): boolean {
-  return range !== undefined && row.slots[0].index >= range[0] && row.slots[0].index <= range[1];
-}
-
 /** The rows that hold the selection or the focus. They stay in the page however far they are scrolled. */
-function entriesInUse(scroller: HTMLElement): [number, number] | undefined {
+function entriesInUse(scroller: HTMLElement): Stretch | undefined {
   const selection = selectionIn(scroller);
   const nodes = selection ? [selection.anchorNode, selection.focusNode] : [document.activeElement];
   const indexes = nodes.flatMap((node) => {

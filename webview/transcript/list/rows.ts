@@ -6,17 +6,18 @@ export interface Row {
 }
 
 /** Groups end at multiples of this, which bounds a row and doesn't depend on where a page starts. */
-const groupSpan = 100;
+const groupSpan = 50;
+const spanOf = (slot: Slot) => Math.floor(slot.index / groupSpan);
 
-export function rowsOf(slots: readonly Slot[]): Row[] {
-  const rows: Row[] = [];
-  const spanOf = (slot: Slot) => Math.floor(slot.index / groupSpan);
+/** Each row, under the index of its first entry. `slots` are in order. */
+export function rowsOf(slots: readonly Slot[]): Map<number, Row> {
+  const rows = new Map<number, Row>();
+  let last: Row | undefined;
   for (const slot of slots) {
     const { shape } = slot;
-    const last = rows.at(-1);
     if (shape === 'look' && last?.shape === 'look' && spanOf(last.slots[0]) === spanOf(slot))
       last.slots.push(slot);
-    else if (shape !== 'hidden') rows.push({ shape, slots: [slot] });
+    else if (shape !== 'hidden') rows.set(slot.index, (last = { shape, slots: [slot] }));
   }
   return rows;
 }

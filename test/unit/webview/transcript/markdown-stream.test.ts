@@ -53,20 +53,22 @@ function streamed(text, sizes, pieceLength?) {
 
 const line = fc.constantFrom(
   ...[
-    '',
-    '',
-    '',
-    'plain words',
-    'some **bold** and `code`',
-    '*open',
-    'shut*',
-    '[a](https://a.test)',
-    '漢字 😀',
-  ],
-  ...['# Title', '---', '===', '> quote', '> - quoted item', '    indented', '\ttabbed', '<div>', '</div>'],
-  ...['- item', '- item', '* other', '  - nested', '  more', '1. one', '2. two', '- [x] done', '-'],
-  ...['```', '```js', '~~~', '````', '  ```', '[ref]: https://a.test', '[ref]'],
-  ...['| a | b |\n|---|--:|', '| a | b |', '|---|---|', '| 1 | `2` |', 'x | y'],
+    [
+      '',
+      '',
+      '',
+      'plain words',
+      'some **bold** and `code`',
+      '*open',
+      'shut*',
+      '[a](https://a.test)',
+      '漢字 😀',
+    ],
+    ['# Title', '---', '===', '> quote', '> - quoted item', '    indented', '\ttabbed', '<div>', '</div>'],
+    ['- item', '- item', '* other', '  - nested', '  more', '1. one', '2. two', '- [x] done', '-'],
+    ['```', '```js', '~~~', '````', '  ```', '[ref]: https://a.test', '[ref]'],
+    ['| a | b |\n|---|--:|', '| a | b |', '|---|---|', '| 1 | `2` |', 'x | y'],
+  ].flat(),
 );
 const lines = fc.array(fc.tuple(line, fc.constantFrom(1, 1, 1, 2, 5)), { maxLength: 30, size: 'max' });
 const document = fc
@@ -74,9 +76,9 @@ const document = fc
   .map(([runs, ending]) => runs.flatMap(([text, times]) => Array(times).fill(text)).join(ending));
 
 describe('streaming Markdown', () => {
-  it('gives the same blocks as a whole parse, however the text is split', () => {
+  it('gives the same blocks as a whole parse, however the text is split', async () => {
     const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
-    fc.assert(
+    await fc.assert(
       fc.property(document, sizes, fc.integer({ min: 1, max: 4 }), (text, split, pieceLength) => {
         assert.deepEqual(shown(streamed(text, split, pieceLength)), whole(text));
       }),

@@ -36,7 +36,14 @@ describe('links in a reply', () => {
 describe('exact text', () => {
   it('names control, bidi and zero-width characters, and leaves the rest', () => {
     assert.deepEqual(splitInvisible('a\u202Eb\rc\u200Bd\u00A0é\t漢 😀\n'), [
-      ...['a', 'U+202E', 'b', 'U+000D', 'c', 'U+200B', 'd', 'U+00A0'],
+      'a',
+      'U+202E',
+      'b',
+      'U+000D',
+      'c',
+      'U+200B',
+      'd',
+      'U+00A0',
       'é\t漢 😀\n',
     ]);
   });

@@ -1,0 +1,381 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import {
+  expectDraft,
+  expectFocus,
+  expectIdle,
+  giveImage,
+  postRaw,
+  shownSessionId,
+  startTurn,
+} from '../support/panel.ts';
+import { openTestSessions } from '../support/session.ts';
+import { model, workbench } from '../support/shared-workbench.ts';
+import { until } from '../support/until.ts';
+
+const scroller = () => workbench.panel.getByRole('region', { name: 'Conversation' });
+const button = (name) => workbench.panel.getByRole('button', { name, exact: true });
+const steer = (text) => workbench.send(text, 'ControlOrMeta+Enter');
+const paragraphs = (from, to) =>
+  Array.from({ length: to - from }, (_, n) => `Paragraph ${from + n}.\n\n`).join('');
+const expectText = (text) => workbench.panel.getByText(text, { exact: true }).waitFor();
+const expectClipboard = (text) =>
+  until(async () =>
+    assert.equal(await workbench.evaluate((vscode) => vscode.env.clipboard.readText()), text),
+  );
+const expectAtEnd = () =>
+  until(() => scroller().evaluate((list) => list.scrollHeight - list.scrollTop - list.clientHeight < 2));
+const nextPaint = () =>
+  scroller().evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+
+async function begin(prompt = 'Go') {
+  await workbench.send(prompt);
+  return model.next();
+}
+
+async function wheel(pixels) {
+  await scroller().hover();
+  await workbench.page.mouse.wheel(0, pixels);
+}
+
+/** Waits for a smooth scroll to end. */
+async function restingTop(locator) {
+  return until(async () => {
+    const before = (await locator.boundingBox()).y;
+    await nextPaint();
+    assert.equal((await locator.boundingBox()).y, before);
+    return { y: before };
+  });
+}
+
+describe('a steering bubble', () => {
+  it('stands after the status row with Copy alone, then has its clock, Copy and Fork', async () => {
+    const step = await startTurn(workbench, model);
+    await steer('use tabs');
+    await workbench.byId('deliver-now').waitFor();
+    assert.equal(
+      await workbench.panel.locator('.transcript-tail').ariaSnapshot(),
+      [
+        '- group "Status":',
+        '  - text: Deep diving… Steering waits for this reply to end.',
+        '  - button "Deliver now"',
+        '  - button "Take back"',
+        '- article "Pending steering":',
+        '  - text: use tabs',
+        '  - button "Copy"',
+      ].join('\n'),
+    );
+    await workbench.byId('steering-pending').getByRole('button').click();
+    await expectClipboard('use tabs');
+
+    step.end();
+    await workbench.expectTexts('user-message', ['first', 'use tabs']);
+    assert.equal(
+      (await workbench.byId('user-message').last().ariaSnapshot()).replace(/\d+:\d\d.*/, 'CLOCK'),
+      [
+        '- article "Steering":',
+        '  - text: use tabs',
+        '  - time: CLOCK',
+        '  - button "Copy"',
+        '  - button "Fork"',
+      ].join('\n'),
+    );
+  });
+
+  it('is there exactly once in every frame of the hand-over', async () => {
+    const step = await startTurn(workbench, model);
+    step.text(`\n\n${paragraphs(0, 60)}`);
+    await steer('use tabs');
+    await workbench.byId('steering-pending').waitFor();
+    const counts = await scroller().evaluateHandle((list) => {
+      const seen = new Set();
+      const count = () =>
+        seen.add(
+          [...list.querySelectorAll('[data-testid=steering-pending], [data-testid=user-message]')].filter(
+            (bubble) =>
+              bubble.textContent.includes('use tabs') && bubble.checkVisibility({ visibilityProperty: true }),
+          ).length,
+        );
+      new MutationObserver(count).observe(list, { subtree: true, childList: true, attributes: true });
+      const eachFrame = () => list.isConnected && count() && requestAnimationFrame(eachFrame);
+      eachFrame();
+      return seen;
+    });
+    step.end();
+    (await model.next()).reply('Tabs it is');
+    await expectIdle(workbench);
+    await workbench.expectTexts('user-message', ['first', 'use tabs']);
+    assert.deepEqual(await counts.evaluate((seen) => [...seen]), [1]);
+    await expectAtEnd();
+  });
+
+  it('forks into a session with the history before it, and its text in the composer', async () => {
+    const step = await startTurn(workbench, model);
+    const source = await shownSessionId(workbench);
+    await steer('use tabs');
+    await workbench.byId('steering-pending').waitFor();
+    step.end();
+    const running = await model.next();
+    await workbench.expectTexts('user-message', ['first', 'use tabs']);
+    await button('Fork').last().click();
+    await workbench.expectTexts('user-message', ['first']);
+    await workbench.expectTexts('assistant-message', ['Working']);
+    await expectDraft(workbench, 'use tabs');
+    assert.ok(running.isOpen);
+    await workbench.api('stop', { sessionId: source });
+  });
+});
+
+describe('a reply', () => {
+  it('keeps HTML, unsafe links and remote images as text', async () => {
+    const hostile = [
+      `<img src="${model.baseUrl}/a.png" onerror="document.title='run'">`,
+      'Inline <script>document.title="run"</script> too',
+      '[one](command:workbench.action.files.newUntitledFile)',
+      '[two](javascript:alert(1))',
+      '<command:tiller.newSession>',
+      `![three](${model.baseUrl}/b.png)`,
+    ];
+    (await begin()).reply(hostile.join('\n\n'));
+    await expectIdle(workbench);
+    const reply = workbench.byId('assistant-message');
+    assert.deepEqual(await reply.locator('p').allTextContents(), hostile);
+    assert.equal(await reply.locator('a, img, script').count(), 0);
+  });
+
+  it('has highlighted code with Copy, and paths that open at their line', async () => {
+    const code = Array.from({ length: 60 }, (_, n) => `const a${n} = "<b>";`).join('\n');
+    (await begin()).reply(`\`\`\`js\n${code}\n\`\`\`\n\nSee \`src/cart.js:4\` &amp; more.`);
+    await until(async () => assert.equal(await workbench.panel.locator('[data-scope=keyword]').count(), 60));
+    await expectText('See src/cart.js:4 & more.');
+    await button('Copy code').click();
+    await expectClipboard(code);
+    await workbench.panel.getByRole('link', { name: 'src/cart.js:4' }).click();
+    const place = ({ window: { activeTextEditor: editor } }) => [
+      editor?.document.uri.fsPath,
+      editor?.selection.active.line,
+    ];
+    await until(async () =>
+      assert.deepEqual(await workbench.evaluate(place), [join(workbench.project, 'src/cart.js'), 3]),
+    );
+  });
+
+  it('is followed only while the user is at its end', async () => {
+    const step = (await begin()).text(paragraphs(0, 80));
+    await expectText('Paragraph 79.');
+    await expectAtEnd();
+    await wheel(-400);
+    await button('Jump to the end').waitFor();
+    const read = workbench.panel.getByText('Paragraph 60.');
+    const { y } = await restingTop(read);
+    step.text(paragraphs(80, 120)).call('read_file', { path: 'README.md' }).end();
+    const next = (await model.next()).text(paragraphs(120, 130));
+    await expectText('Paragraph 129.');
+    await nextPaint();
+    assert.equal((await read.boundingBox()).y, y);
+
+    await button('Jump to the end').click();
+    next.text(paragraphs(130, 170));
+    await expectText('Paragraph 169.');
+    await expectAtEnd();
+  });
+
+  it('keeps a selection in the very text that is growing, and stands still for it', async () => {
+    const step = (await begin()).text(`${paragraphs(0, 60)}Select **these`);
+    const word = workbench.panel.getByText('these', { exact: true });
+    await word.waitFor();
+    await expectAtEnd();
+    await word.dblclick();
+    const top = () => scroller().evaluate((list) => list.scrollTop);
+    const before = await top();
+    step.text(' words** now');
+    await expectText('Select these words now');
+    step.reply(`.\n\n${paragraphs(60, 100)}`);
+    await expectIdle(workbench);
+    await nextPaint();
+    assert.equal(await scroller().evaluate(() => getSelection().toString()), 'these');
+    assert.equal(await top(), before);
+  });
+});
+
+describe('a session of 10,000 entries', () => {
+  it('opens at its end, scrolls back under a streaming reply without a jump or a blank, and stays small', async () => {
+    // Makes the folder of this workspace's sessions.
+    (await begin()).reply('Hello');
+    await expectIdle(workbench);
+    const [sessions, shown] = [join(workbench.profile.storage, 'sessions'), await shownSessionId(workbench)];
+    const root = readdirSync(sessions)
+      .map((name) => join(sessions, name))
+      .find((folder) => existsSync(join(folder, shown)));
+    const replies = Array.from({ length: 10_000 }, (_, n) => ({
+      type: 'assistant/message',
+      model: model.id,
+      content: [{ type: 'text', text: `Reply ${n}.${'\n\nMore.'.repeat(n % 3)}` }],
+    }));
+    const writer = openTestSessions({
+      root,
+      createEngine: async () => ({
+        admit: async () => {},
+        start: (turn) => ({ respond: async () => replies.forEach((reply) => turn.record(reply)) }),
+        dispose: async () => {},
+      }),
+    });
+    await writer.call('prompt', { text: 'Talk a lot', intent: 'send' });
+    await writer.idle();
+    await writer.dispose();
+    await postRaw(workbench, 'showSession', { sessionId: writer.session.id });
+    await expectText('Reply 9999.');
+    await expectAtEnd();
+
+    /** Scrolls by less than a screen a frame, as a user does, and reports the worst that it saw. */
+    const travel = (pixels, frames) =>
+      scroller().evaluate(
+        async (list, [pixels, frames]) => {
+          const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+          const box = list.getBoundingClientRect();
+          const rowAt = (y) => document.elementFromPoint(box.x + 20, box.y + y)?.closest('.transcript-row');
+          const worst = { blanks: 0, slip: 0, rows: 0, entry: 0 };
+          for (let frame = 0; frame < frames; frame++) {
+            // A busy machine can be slower to fetch a page than this is to scroll to it.
+            while (list.querySelector('.transcript-placeholder')) await painted();
+            await painted();
+            const row = rowAt(pixels < 0 ? 5 : box.height - 60);
+            if (!row) worst.blanks++;
+            const [top, from] = [row?.getBoundingClientRect().top, list.scrollTop];
+            list.scrollTop += pixels;
+            const expected = top - (list.scrollTop - from);
+            await painted();
+            if (row) worst.slip = Math.max(worst.slip, Math.abs(row.getBoundingClientRect().top - expected));
+            worst.rows = Math.max(worst.rows, list.querySelectorAll('.transcript-row').length);
+            worst.entry = Number(row?.dataset.entry);
+          }
+          return worst;
+        },
+        [pixels, frames],
+      );
+    const step = await begin('One more');
+    await workbench.byId('running-status').waitFor();
+    const streaming = setInterval(() => step.text('Growing.\n\n'), 20);
+    const [back, forth] = [await travel(-400, 80), await travel(400, 60)];
+    clearInterval(streaming);
+    for (const leg of [back, forth])
+      assert.ok(leg.blanks === 0 && leg.slip < 2 && leg.rows < 120, JSON.stringify(leg));
+    assert.ok(back.entry < 9600 && forth.entry > back.entry + 150, JSON.stringify([back, forth]));
+
+    await scroller().press('Home');
+    await expectText('Talk a lot');
+    step.reply('The end.');
+    await button('Jump to the end').click();
+    await expectText('The end.');
+    await expectAtEnd();
+  });
+});
+
+describe('a card', () => {
+  it('comes into reach without taking the focus, and keeps its answers while the user scrolls', async () => {
+    const step = (await begin()).text(paragraphs(0, 80));
+    await expectText('Paragraph 79.');
+    await wheel(-600);
+    await workbench.composer.fill('a draft');
+    const questions = [
+      { question: 'Which colour?', options: ['Red', 'Blue'] },
+      { question: 'Which sizes?', options: ['Small', 'Large'], multiSelect: true },
+    ];
+    step.call('ask_user_question', { questions }).end();
+    const card = workbench.byId('question');
+    await card.getByRole('radio', { name: 'Red' }).waitFor();
+    await expectFocus(workbench.composer);
+    await card.getByRole('radio', { name: 'Red' }).click();
+    await card.getByRole('textbox').first().fill('Teal');
+    await card.getByRole('checkbox', { name: 'Small' }).click();
+    await card.getByRole('checkbox', { name: 'Large' }).click();
+    await wheel(-5000);
+    await workbench.byId('question-submit').click();
+    const [result] = (await model.next()).results;
+    assert.match(result, /Teal[^]*Small[^]*Large/);
+    assert.doesNotMatch(result, /Red/);
+    await expectDraft(workbench, 'a draft');
+  });
+
+  it('shows the hidden characters of a command', async () => {
+    (await begin()).call('run_command', { command: 'touch a\u202Etxt.b\u200B' }).end();
+    await workbench.expectTexts('approval', ['touch aU+202Etxt.bU+200B']);
+    await workbench.byId('approval-deny').click();
+    await workbench.expectTexts('tool-call', ['Denied']);
+  });
+});
+
+describe('the ending of a turn', () => {
+  it('names the files that an undo could not restore, and leaves them alone', async () => {
+    const write = (step, path) => step.call('write_file', { path, content: 'by the model\n' });
+    write(write(await begin(), 'a.txt'), 'b.txt').end();
+    (await model.next()).reply('Written');
+    await workbench.expectTexts('changed-files', ['2 files changed']);
+    workbench.writeFile('b.txt', 'by the user\n');
+    await button('Undo this turn').click();
+    assert.match(
+      await workbench.byId('changed-files').getByRole('alert').textContent(),
+      /Not undone.*: b\.txt$/,
+    );
+    assert.equal(workbench.readFile('b.txt'), 'by the user\n');
+    assert.ok(!existsSync(join(workbench.project, 'a.txt')));
+  });
+});
+
+describe('the conversation', () => {
+  const axe = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+  const themes = {
+    'Light Modern': 'vscode-light',
+    'Dark Modern': 'vscode-dark',
+    'Default High Contrast': 'vscode-high-contrast',
+    'Default High Contrast Light': 'vscode-high-contrast-light',
+  };
+
+  it('passes axe and fits 240 px in light, dark and both high-contrast themes', async () => {
+    const { width } = await workbench.page.locator('.part.auxiliarybar').boundingBox();
+    const long = 'unbroken'.repeat(20);
+    await giveImage(workbench, 'paste');
+    await workbench.panel.getByText('shot.png').waitFor();
+    const step = await begin(long);
+    await workbench.send('Second');
+    await workbench.expectTexts('queue-entry', ['Second']);
+    step.reasoning('Thinking').text(`### ${long}\n\n[a link](https://a.test)\n\n- [x] done\n\n`);
+    step.text(
+      `\`\`\`js\n// note\nfunction f() { return ["${long}", 1, null]; }\n\`\`\`\n\n| a | |\n|--|--|\n| ${long} | 1 |`,
+    );
+    for (const path of ['README.md', 'package.json', 'src/cart.js', long]) step.call('read_file', { path });
+    step.call('write_file', { path: `${long}.txt`, content: long }).end();
+    (await model.next()).reply('Done');
+    (await model.next()).fail(401);
+    await workbench.byId('run-summary').waitFor();
+    (await begin())
+      .call('ask_user_question', { questions: [{ question: long, options: [long, 'No'] }] })
+      .end();
+    await workbench.byId('question').waitFor();
+    await steer(long);
+    await workbench.byId('steering-pending').waitFor();
+
+    await workbench.setPanelWidth(240);
+    try {
+      const frame = await workbench.frame();
+      await frame.evaluate(axe);
+      for (const [theme, kind] of Object.entries(themes)) {
+        await workbench.setSettings({ 'workbench.colorTheme': theme });
+        await workbench.panel.locator(`body[data-vscode-theme-kind=${kind}]`).waitFor();
+        const faults = await frame.evaluate(async () => [
+          ...(await window['axe'].run('.transcript')).violations.map(
+            ({ id, nodes }) => `${id}: ${nodes[0].html}`,
+          ),
+          ...[...document.querySelectorAll('.transcript-row, .transcript-tail, .card-body')]
+            .filter((part) => part.scrollWidth > part.clientWidth)
+            .map((part) => `too wide: ${part.textContent}`),
+        ]);
+        assert.deepEqual(faults, [], theme);
+      }
+    } finally {
+      await workbench.setPanelWidth(width);
+    }
+  });
+});
