@@ -1,8 +1,6 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { TurnFailure } from '../agent/engine.ts';
 import type { ResolveModel } from '../models/model.ts';
 import type { SessionHost } from '../sessions/host.ts';
 import type { createTools } from '../tools/index.ts';
@@ -30,10 +28,8 @@ export function createSessionHost(
         void workspaceState.update(`autoRun/${sessionId}`, autoRun).then(undefined, logError),
     },
     async createEngine(session, agent) {
-      if (agent !== undefined) {
-        const message = t('There is no agent named "{0}".', agent);
-        throw new TurnFailure({ reason: 'error', message, remedy: 'select-model' });
-      }
+      if (agent !== undefined)
+        return (await import('./agents.ts')).createAgentEngine(session, agent, workspace);
       tools ??= import('../tools/index.ts').then((module) => module.createTools(workspace));
       const { createNativeEngine } = await import('../engines/native/engine.ts');
       return createNativeEngine(session, { resolveModel, createToolbox: (await tools).createToolbox });
