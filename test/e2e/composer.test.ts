@@ -130,6 +130,16 @@ describe('the composer', () => {
     await expectDraft('unsent');
   });
 
+  it('keeps the draft of a session that was left before its first message within reach', async () => {
+    await workbench.composer.fill('half a thought');
+    const { sessionId } = await workbench.api('createSession');
+    await panel.postRaw(workbench, 'showSession', { sessionId });
+    await expectDraft('');
+    await workbench.command('tiller.switchSession');
+    await workbench.panel.getByRole('button', { name: 'half a thought' }).click();
+    await expectDraft('half a thought');
+  });
+
   it('gives back after a reload what the host never got, and only that', async () => {
     await startTurn();
     const frame = await workbench.frame();
@@ -221,6 +231,8 @@ describe('images', () => {
 describe('references', () => {
   it('attach the file that was picked after @', async () => {
     await workbench.composer.pressSequentially('Explain @cart.j');
+    await option('src/cart.js').waitFor();
+    await panel.expectAccessible(workbench);
     await option('src/cart.js').click();
     await expectDraft('Explain @src/cart.js ');
     await workbench.composer.press('Enter');
@@ -264,6 +276,14 @@ describe('references', () => {
 });
 
 describe('slash commands', () => {
+  it("offer the user's prompt files, and send the one that is chosen", async () => {
+    workbench.writeFile('.github/prompts/review.prompt.md', 'Look for off-by-one errors.');
+    await workbench.composer.pressSequentially('/rev');
+    await option('/review').click();
+    await workbench.composer.press('Enter');
+    assert.match(sent(await model.next()), /off-by-one/);
+  });
+
   it('complete, and wait their turn as rows, while other text with a slash is a prompt', async () => {
     const step = await startTurn();
     await workbench.composer.pressSequentially('/comp');

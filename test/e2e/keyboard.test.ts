@@ -110,6 +110,7 @@ describe('the keyboard alone', () => {
     await expectFocus(workbench.panel.getByRole('textbox', { name: 'Search sessions' }));
     await workbench.page.keyboard.type('tulips');
     await workbench.expectTexts('session-entry', ['Plant the tulips']);
+    await panel.expectAccessible(workbench);
     await press('ArrowDown', 'F2');
     await expectFocus(workbench.panel.getByRole('textbox', { name: 'Session title' }));
     await press('End');

@@ -62,6 +62,7 @@ describe('steering a row', () => {
     await workbench.byId('stop').click();
     await expectRows('Undelivered steering', 'alpha');
     assert.ok(await row('alpha').getByTestId('queue-entry-steer').isDisabled());
+    await panel.expectAccessible(workbench);
     await workbench.composer.fill('typing');
     await row('too late').getByRole('button', { name: 'Move to composer' }).click();
     await panel.expectDraft(workbench, 'typing\n\ntoo late');
@@ -152,12 +153,24 @@ describe('a hold', () => {
     step.fail(401, { message: 'Incorrect API key' });
     await workbench.byId('queue-hold').getByRole('button', { name: 'Set API Key' }).waitFor();
     await expectRows(...rows);
+    await panel.expectAccessible(workbench);
     await workbench.byId('queue-resume').click();
     for (const text of rows) {
       const next = await model.next();
       assert.equal(next.userTexts.at(-1), text);
       next.reply('Done');
     }
+  });
+
+  it('offers to wait for the reset of a usage limit, and says until when', async () => {
+    await workbench.send('first');
+    const step = await model.next();
+    await workbench.send('alpha', 'Alt+Enter');
+    await expectRows('alpha');
+    step.fail(429, { retryAfter: 7200 });
+    await workbench.byId('queue-hold').getByRole('button', { name: 'Resume at' }).click();
+    await workbench.expectTexts('queue-hold', ['The queue resumes at']);
+    await workbench.byId('queue-clear').click();
   });
 
   it('keeps a row that is being edited, and its draft through a reload, until it is saved', async () => {
@@ -170,6 +183,7 @@ describe('a hold', () => {
     await workbench.expectTexts('queue-hold', ['save or cancel']);
     await workbench.reloadWebview();
     assert.equal(await workbench.byId('queue-entry-input').inputValue(), 'alpha, edited');
+    await panel.expectAccessible(workbench);
     await workbench.panel.getByRole('button', { name: 'Save' }).click();
     await expectTurns('alpha, edited', 'bravo');
   });
@@ -244,6 +258,12 @@ describe('the queue', () => {
     assert.ok((await workbench.byId('queue-entry').count()) < 60);
     await row('task 1.').press('End');
     await panel.expectFocus(row('task 1000.'));
+    await workbench.byId('queue-scroll-region').evaluate((list) => (list.scrollTop = list.scrollHeight / 2));
+    await row('task 503.').getByTestId('queue-entry-remove').click();
+    await row('task 503.').waitFor({ state: 'detached' });
+    await workbench.send('the thousandth', 'Alt+Enter');
+    await workbench.panel.getByRole('heading', { name: '1,000 queued' }).waitFor();
+    await panel.expectAccessible(workbench);
 
     await workbench.send('one too many', 'Alt+Enter');
     await workbench.byId('note').waitFor();

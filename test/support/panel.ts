@@ -1,5 +1,6 @@
 // Steps that the tests of the composer and the queue have in common.
 import assert from 'node:assert/strict';
+import axe from 'axe-core';
 import type { Locator } from 'playwright-core';
 import type { ScriptedModel } from './model-server.ts';
 import { until } from './until.ts';
@@ -47,6 +48,16 @@ export function expectDraft(workbench: Workbench, text: string): Promise<void> {
 
 export function expectFocus(target: Locator): Promise<unknown> {
   return until(() => target.evaluate((element) => element.matches(':focus')));
+}
+
+export async function expectAccessible(workbench: Workbench): Promise<void> {
+  const frame = await workbench.frame();
+  await frame.evaluate(`if (!window.axe) { ${axe.source} }`);
+  const { violations } = await frame.evaluate<axe.AxeResults>('axe.run()');
+  assert.deepEqual(
+    violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+    [],
+  );
 }
 
 const pixel =

@@ -23,6 +23,8 @@ const Settings = lazy(async () => (await import('../settings/settings.tsx')).Set
 
 const blank = computed(() => !hasEntries.value && !status.value?.running);
 
+const needsYou = computed(() => !!status.value?.cards.length);
+
 function Note() {
   function dismiss() {
     note('');
@@ -73,7 +75,7 @@ function Panel() {
   return (
     <div class="app" onKeyDown={leavePage} onDragOver={onDragOver} onDrop={onDrop}>
       <Header key={sessionId.value} />
-      <main>
+      <main class={needsYou.value ? 'needs-you' : undefined}>
         <div class="stage">
           {/* Kept under the other pages, so that it keeps its scroll position. */}
           <div class={`conversation ${page !== 'chat' || blank.value ? 'covered' : ''}`}>

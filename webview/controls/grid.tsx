@@ -24,7 +24,7 @@ interface GridProps<T> {
 }
 
 const wholeUpTo = 60;
-const overscan = 6;
+const overscan = 4;
 
 /**
  * A scrolling list that is one tab stop: Up and Down move between rows, Left and Right through a row's
