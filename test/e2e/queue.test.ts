@@ -231,6 +231,7 @@ describe('a row', () => {
     await startTurn('alpha');
     await chooseFromMenu('alpha', 'Run in Plan mode');
     await expectRows('Mode: Plan');
+    await panel.expectAccessible(workbench);
   });
 
   it('comes back with Undo after Clear all, while the switch stays', async () => {

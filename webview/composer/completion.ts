@@ -9,7 +9,7 @@ import { changeDraft } from './drafts.ts';
 import { insertText } from './insert.ts';
 import { type Mention, mentionAt } from './mention.ts';
 
-export interface Suggestion {
+interface Suggestion {
   /** With its sign. */
   text: string;
   detail?: string;

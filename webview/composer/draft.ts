@@ -3,7 +3,7 @@ import type { Reference } from '../../src/protocol/operations.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 
 /** Text too long for a text area to stay quick. `marker` stands for it in the draft. */
-export interface Paste {
+interface Paste {
   marker: string;
   text: string;
 }

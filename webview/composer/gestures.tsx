@@ -54,7 +54,7 @@ export function StopButton() {
   return (
     <IconButton
       icon="stop-circle"
-      label=<span class="if-room">{t('Stop')}</span>
+      label={t('Stop')}
       title={t('Stop the running turn. Queued messages stay and wait.')}
       data-testid="stop"
       onClick={() => {
@@ -62,7 +62,7 @@ export function StopButton() {
         focusComposer();
       }}
     >
-      {t('Stop')}
+      <span class="if-room">{t('Stop')}</span>
     </IconButton>
   );
 }

@@ -17,9 +17,7 @@ export const environment = signal<Environment>();
 export const hasEntries = signal(false);
 export const readOnly = computed(() => status.value?.readOnly ?? false);
 
-export type TranscriptMessage =
-  | { type: 'view'; view: SessionView }
-  | { type: 'deltas'; deltas: TranscriptDelta[] };
+type TranscriptMessage = { type: 'view'; view: SessionView } | { type: 'deltas'; deltas: TranscriptDelta[] };
 
 let subscriber: ((message: TranscriptMessage) => void) | undefined;
 let backlog: TranscriptMessage[] = [];

@@ -77,7 +77,7 @@ export function actionsOf(rows: QueueItem[], index: number) {
   return result;
 }
 
-export type RowActions = ReturnType<typeof actionsOf>;
+type RowActions = ReturnType<typeof actionsOf>;
 
 export function actionForKey(event: KeyboardEvent): keyof RowActions | undefined {
   // By position, since Option with a letter types another character on macOS.
