@@ -3,6 +3,7 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentsOfSuite } from '../../support/agent.ts';
 import { fillDisk, freeDisk } from '../../support/disk.ts';
+import { until } from '../../support/until.ts';
 
 describe('sessions', () => {
   const open = agentsOfSuite();
@@ -77,8 +78,7 @@ describe('sessions', () => {
     assert.equal(agent.session.isAtRest, false);
     (await agent.start('End it')).call('jobs', { id: 1, stop: true }).end();
     (await agent.model.next()).reply('Ended.');
-    await agent.idle();
-    assert.equal(agent.session.isAtRest, true);
+    await until(() => agent.session.isAtRest);
   });
 
   it('are readable by their owner only', async function () {
