@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Boot } from '../../protocol/panel.ts';
 
@@ -15,6 +16,10 @@ export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot
     "base-uri 'none'",
     "form-action 'none'",
   ];
+  // Each fetch is a round trip through the workbench, so the script's imports are asked for along with it.
+  const preloads = staticImports(vscode.Uri.joinPath(folder, 'main.js').fsPath).map(
+    (name) => `<link rel="modulepreload" nonce="${nonce}" href="${address(name)}">`,
+  );
   return `<!doctype html>
 <html lang="${boot.locale}">
 <head>
@@ -25,7 +30,13 @@ export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot
 <link rel="stylesheet" href="${address('main.css')}">
 <script id="boot" type="application/json">${JSON.stringify(boot).replaceAll('<', '\\u003c')}</script>
 <script type="module" nonce="${nonce}" src="${address('main.js')}"></script>
+${preloads.join('\n')}
 </head>
 <body></body>
 </html>`;
+}
+
+function staticImports(script: string): string[] {
+  const imports = readFileSync(script, 'utf8').matchAll(/(?:from|import) ?"\.\/(chunk-\w+\.js)"/g);
+  return [...imports].map(([, name = '']) => name);
 }

@@ -89,7 +89,8 @@ export class Panel {
     view.webview.onDidReceiveMessage((message) => void this.#receive(message));
     view.onDidChangeVisibility(() => {
       setContextKey('panelVisible', view.visible);
-      if (!view.visible) this.#forgetPage();
+      if (view.visible) this.#greet().catch(logError);
+      else this.#forgetPage();
     });
     view.onDidDispose(() => {
       if (this.#view !== view) return;
@@ -100,8 +101,7 @@ export class Panel {
     this.#loadPage();
     setContextKey('panelVisible', view.visible);
     if (this.#badge) view.badge = this.#badge;
-    // The session is read while the page loads.
-    void setImmediate().then(() => this.#parts.shown.get());
+    this.#greet().catch(logError);
   }
 
   #loadPage(): void {
@@ -117,6 +117,15 @@ export class Panel {
     this.#updates?.dispose();
     this.#updates = undefined;
     setContextKey('composerFocus', false);
+  }
+
+  /** The editor keeps posts for a page that is loading, which can then draw without waiting for `ready`'s answer. */
+  async #greet(): Promise<void> {
+    await setImmediate();
+    const session = await this.#parts.shown.get();
+    if (this.#updates) return;
+    this.#post({ type: 'environment', environment: this.#environment.current() });
+    this.#post({ type: 'view', view: session.view() });
   }
 
   async #ready(): Promise<void> {
