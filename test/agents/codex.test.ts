@@ -48,4 +48,44 @@ describe('the queue, with codex-acp', () => {
   });
 
   queueScenarios((options) => openOutsideAgent(codex, options));
+
+  describe('steering during a command', () => {
+    let window;
+    const calls = () => window.session.entries(0).flatMap((entry) => entry.call ?? []);
+    const outsideSandbox = { sandbox_permissions: 'require_escalated', justification: 'A test.' };
+
+    /** The command runs until the file `release` exists. */
+    beforeEach(async () => {
+      window = openOutsideAgent(codex, { settings: { mode: 'full' } });
+      const cmd = 'sleep 0.3; echo holding; until [ -e release ]; do sleep 0.05; done';
+      (await window.start('task')).call('exec_command', { cmd, ...outsideSandbox }).end();
+      await window.until(() => calls()[0]?.output?.includes('holding'));
+      await window.steer('S');
+    });
+
+    afterEach(() => window.dispose());
+
+    it('reaches the model when the command ends, in the same turn', async () => {
+      writeFileSync(join(window.project, 'release'), '');
+      const step = await window.model.next();
+      assert.deepEqual(step.userTexts, ['task', 'S']);
+      step.reply('steered');
+      await window.idle();
+      assert.deepEqual([window.logged(), window.rows(), calls()[0].status], [['task', 'S'], [], 'done']);
+    });
+
+    it('is a row after Stop, because Codex drops it', async () => {
+      await window.call('stop');
+      await window.idle();
+      assert.deepEqual([window.logged(), window.rows(), calls()[0].status], [['task'], ['S'], 'interrupted']);
+      await window.call('resume');
+      assert.deepEqual((await window.model.next()).userTexts, ['task', 'S']);
+    });
+
+    it('goes into the turn that Send Now starts, once', async () => {
+      await window.queue('A');
+      await window.sendNow('A');
+      assert.deepEqual((await window.model.next()).userTexts, ['task', 'S', 'A']);
+    });
+  });
 });

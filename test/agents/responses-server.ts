@@ -66,7 +66,10 @@ function messagesOf(input) {
   const say = (role, text, fields) => ({ role, content: [{ type: 'text', text }], ...fields });
   return input.flatMap((item) => {
     if (item.type === 'function_call')
-      return { role: 'assistant', content: [{ type: 'call', id: item.call_id }] };
+      return {
+        role: 'assistant',
+        content: [{ type: 'call', id: item.call_id, name: item.name, args: JSON.parse(item.arguments) }],
+      };
     if (item.type === 'function_call_output')
       return say('tool', JSON.stringify(item.output), { callId: item.call_id });
     if (item.role !== 'user' && item.role !== 'assistant') return [];

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
@@ -148,6 +149,7 @@ class Peer {
         this.modeId = modeId;
         return {};
       },
+      'session/set_config_option': () => Promise.reject(RequestError.invalidParams()),
       'session/prompt': async ({ prompt }) => {
         if (this.#running) this.#owner.faults.push('a second prompt while one was running');
         this.#running = { abort: new AbortController(), steering: messagesOf(prompt) };
@@ -209,4 +211,14 @@ class Peer {
 
 function messagesOf(prompt) {
   return prompt.map((block) => ({ role: 'user', content: [block] }));
+}
+/** An orphan that nothing has reaped has ended too. */
+export function isRunning(pid) {
+  if (process.platform !== 'win32')
+    return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)]).stdout.toString());
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }

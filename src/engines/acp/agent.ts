@@ -21,6 +21,7 @@ import type { Mode } from '../../protocol/settings.ts';
 import type { AgentCommand, AgentOffer } from '../../protocol/turn.ts';
 import { startFolder } from '../../tools/paths.ts';
 import type { Workspace } from '../../tools/workspace.ts';
+import { isCodex } from './codex.ts';
 import type { AgentConfig } from './config.ts';
 import { Connection } from './connection.ts';
 import { failure, needsSignIn } from './failures.ts';
@@ -44,12 +45,15 @@ export class Agent {
   readonly connection: Connection;
   sessionId = '';
   steerable = false;
+  isCodex = false;
   /** Undefined until the agent has listed them. */
   commands: AgentCommand[] | undefined;
   /** The mode that the user chose from the agent's own. */
   chosenMode: string | undefined;
   /** US dollars, as the agent last reported them for the whole session. */
   cost = 0;
+  /** Its notices so far. Some come again with every prompt. */
+  readonly noticed = new Set<string>();
   readonly #workspace: Workspace;
   readonly #onOffer: (offer: AgentOffer) => void;
   #capabilities: AgentCapabilities = {};
@@ -82,6 +86,7 @@ export class Agent {
       throw failure(t('The agent "{0}" speaks another version of the protocol.', this.config.name));
     this.#capabilities = answer.agentCapabilities ?? {};
     this.steerable = field(answer._meta?.steering, 'supported') === true;
+    this.isCodex = isCodex(answer);
   }
 
   /** Goes on with the `earlier` session where the agent can, and otherwise starts a new one. */

@@ -24,7 +24,7 @@ export function commandOf({ kind, rawInput }: Report): string | undefined {
   return kind === 'execute' ? textField(rawInput, 'command') : undefined;
 }
 
-export function diffsOf({ content }: Report): Diff[] {
+export function diffsOf({ content }: Report): (Diff & { type: 'diff' })[] {
   return (content ?? []).filter((item) => item.type === 'diff');
 }
 

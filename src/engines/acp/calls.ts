@@ -5,7 +5,7 @@ import type { CallId } from '../../protocol/message.ts';
 import { type CallStatus, type CallView, shownOutputLength } from '../../protocol/turn.ts';
 import { Cleaner, HeadAndTail } from '../../tools/commands/output.ts';
 import { locate, type Place } from '../../tools/paths.ts';
-import { describeCall, isChange, outputOf, pathsOf, type Report, shownDiff } from './call-view.ts';
+import { describeCall, diffsOf, isChange, outputOf, pathsOf, type Report, shownDiff } from './call-view.ts';
 import { textField } from './fields.ts';
 import type { TurnContext } from './turn-context.ts';
 
@@ -42,19 +42,20 @@ export class Calls {
     const known = begins && !this.has(toolCallId) ? undefined : this.#calls.get(toolCallId);
     const call = known ?? { id: randomUUID(), report: { toolCallId }, shown: {} };
     this.#calls.set(toolCallId, call);
-    const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
+    const hasNewDiff = diffsOf(fields).length > 0;
     // The last report often has a result in place of the diff, which is still what the call did.
-    const keepsDiffs = !fields.content?.some(({ type }) => type === 'diff');
-    const diffs =
-      keepsDiffs && fields.content ? call.report.content?.filter(({ type }) => type === 'diff') : [];
+    const content = hasNewDiff
+      ? fields.content
+      : fields.content && [...diffsOf(call.report), ...fields.content];
+    const given = Object.entries({ ...fields, content }).filter(
+      ([, value]) => (value ?? undefined) !== undefined,
+    );
     call.report = { ...call.report, ...Object.fromEntries(given) };
-    if (diffs?.length) call.report.content = [...diffs, ...(fields.content ?? [])];
     call.decision = decision ?? call.decision;
 
     const chunk = textField(_meta?.terminal_output_delta ?? _meta?.terminal_output, 'data');
-    if (!known) this.#show(call, true);
     if (chunk) this.#stream(call, chunk);
-    if (known && (given.length > 2 || !chunk || fields.status)) this.#show(call, !keepsDiffs);
+    this.#show(call, hasNewDiff);
     if ((call.report.status ?? 'pending') !== 'pending') this.#count(call);
     return call;
   }
@@ -115,8 +116,8 @@ export class Calls {
   }
 
   #statusOf({ decision, report }: Call): CallStatus {
-    if (report.status === 'completed') return 'done';
     if (decision && decision !== 'allowed') return decision;
+    if (report.status === 'completed') return 'done';
     if (report.status !== 'failed') return 'running';
     return this.#context.turn.signal.aborted ? 'interrupted' : 'failed';
   }

@@ -54,7 +54,7 @@ export class Connection {
 
   /** Rejects with a RequestError if the agent answers with an error, and otherwise because it has ended. */
   ask<Result>(send: (agent: ClientContext) => Promise<Result>): Promise<Result> {
-    return this.#request(send, Math.min(answerSeconds, this.#config.silenceSeconds));
+    return this.#request(send, answerSeconds);
   }
 
   async prompt<Result>(send: (agent: ClientContext) => Promise<Result>): Promise<Result> {

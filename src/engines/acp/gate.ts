@@ -25,6 +25,7 @@ export interface Refused {
 }
 
 const stopped: Refused = { status: 'not-started', why: 'the response was over.' };
+const denied: Refused = { status: 'denied', why: 'the user denied it.' };
 const deferred: Refused = {
   status: 'deferred',
   why: 'the user sent a message first. This is no denial: read the message, then try again if it is still wanted.',
@@ -95,10 +96,8 @@ export class Gate {
       this.#cards.delete(withdrawal);
       if (withdrawal.signal.reason === deferred) return deferred;
       if (verdict?.decision === 'deny') {
-        const why = verdict.reason
-          ? `the user denied it, and said: ${verdict.reason}`
-          : 'the user denied it.';
-        return { status: 'denied', why, mustTell: verdict.reason !== undefined };
+        if (!verdict.reason) return denied;
+        return { status: 'denied', why: `the user denied it, and said: ${verdict.reason}`, mustTell: true };
       }
       if (verdict?.decision === 'always') await permission.remember?.();
       approved = verdict !== undefined;
@@ -130,7 +129,10 @@ export class Gate {
     call.decision = refused.status;
     this.refusedAny = true;
     this.owesReason ||= refused.mustTell ?? false;
-    this.#steering.tell(noticeText('not run', `Your call "${call.shown.title}" did not run: ${refused.why}`));
+    this.#steering.tell(
+      noticeText('not run', `Your call "${call.shown.title}" did not run: ${refused.why}`),
+      refused !== denied,
+    );
   }
 
   /** A call that was allowed has started, and its writes are a part of it. */

@@ -1,7 +1,9 @@
 import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
+import { noticeText } from '../message-text.ts';
 import type { Agent, Listener } from './agent.ts';
 import type { Calls } from './calls.ts';
+import { reportsFailure } from './codex.ts';
 import { failure, stopFailure } from './failures.ts';
 import { Gate } from './gate.ts';
 import { Steering, unconfirmed } from './steering.ts';
@@ -25,6 +27,7 @@ export class Response {
   #cancelTimer: NodeJS.Timeout | undefined;
   /** Why we cancelled, if the user did not. */
   #error: unknown;
+  #reportedFailure = false;
 
   constructor(context: TurnContext, agent: Agent, calls: Calls, untold: string[]) {
     this.#context = context;
@@ -65,14 +68,18 @@ export class Response {
 
     await this.#settleSteering();
     await this.#gate.settled();
+    this.#steering.end(stopReason);
     this.#updates.endReply(stopReason !== 'end_turn');
     this.#calls.countUnfinished();
     turn.signal.throwIfAborted();
     if (this.#error) throw this.#error;
+    if (this.#reportedFailure) throw failure(t('The agent’s model failed. Its last message says why.'));
     if (stopReason === 'end_turn') return this.#gate.owesReason && this.#untold.length > 0;
+    if (stopReason !== 'cancelled' || !this.#gate.refusedAny) throw stopFailure(stopReason);
     // Some agents take a refused permission for the end of the response.
-    if (stopReason === 'cancelled' && this.#gate.refusedAny) return true;
-    throw stopFailure(stopReason);
+    if (this.#untold.length === 0)
+      this.#untold.push(noticeText('continue', 'Only that call was refused. Carry on.'));
+    return true;
   }
 
   #listener(): Listener {
@@ -92,6 +99,8 @@ export class Response {
 
   #update(update: SessionUpdate): void {
     try {
+      this.#reportedFailure ||= reportsFailure(update);
+      this.#steering.observe(update);
       this.#updates.apply(update);
     } catch (error) {
       this.#cancel(error);

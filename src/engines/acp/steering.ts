@@ -1,15 +1,22 @@
+import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
-import type { TurnFailure } from '../../agent/engine.ts';
+import type { HandOff, TurnFailure } from '../../agent/engine.ts';
 import type { Agent } from './agent.ts';
+import { CodexSteps } from './codex.ts';
 import { failure } from './failures.ts';
 import { promptOf } from './prompt.ts';
 import type { TurnContext } from './turn-context.ts';
 
 interface Hooks {
   closed: AbortSignal;
-  /** Called just before the steering is logged. */
+  /** Called just before steering is logged. */
   taken(): void;
   failed(error: unknown): void;
+}
+
+interface Parcel {
+  handOff: HandOff | undefined;
+  notices: string[];
 }
 
 export function unconfirmed(): TurnFailure {
@@ -23,10 +30,13 @@ export class Steering {
   readonly #agent: Agent;
   readonly #untold: string[];
   readonly #hooks: Hooks;
+  readonly #steps: CodexSteps | undefined;
+  /** Sent, and not yet the agent's for good. */
+  readonly #parcels: Parcel[] = [];
+  #unanswered: Parcel | undefined;
   /** After one refusal the rest waits too, or it would overtake. */
   #steerable: boolean;
   #sending: Promise<void> = Promise.resolve();
-  #handedOff = false;
 
   constructor(context: TurnContext, agent: Agent, untold: string[], hooks: Hooks) {
     this.#context = context;
@@ -34,11 +44,13 @@ export class Steering {
     this.#untold = untold;
     this.#hooks = hooks;
     this.#steerable = agent.steerable;
+    this.#steps = agent.isCodex ? new CodexSteps() : undefined;
   }
 
   /** The agent does not have all that the user has said. */
   get isPending(): boolean {
-    return this.#handedOff || this.#context.turn.steeringPending;
+    const onItsWay = [this.#unanswered, ...this.#parcels].some((parcel) => parcel?.handOff);
+    return onItsWay || this.#context.turn.steeringPending;
   }
 
   start(): void {
@@ -46,14 +58,17 @@ export class Steering {
     this.send();
   }
 
-  /** The protocol's refusal carries no reason, so it travels as a notice. */
-  tell(notice: string): void {
+  /** The protocol's refusal carries no reason, so it travels as a notice: with steering, or alone if `urgent`. */
+  tell(notice: string, urgent: boolean): void {
     this.#untold.push(notice);
-    this.send();
+    this.#steps?.refused();
+    this.send(urgent);
   }
 
-  send(): void {
-    this.#sending = this.#sending.then(() => this.#send()).catch((error) => this.#hooks.failed(error));
+  send(evenAlone = false): void {
+    this.#sending = this.#sending
+      .then(() => this.#send(evenAlone))
+      .catch((error) => this.#hooks.failed(error));
   }
 
   /** Resolves when the agent has answered for all that was sent so far. Never rejects. */
@@ -61,26 +76,49 @@ export class Steering {
     return this.#sending;
   }
 
-  async #send(): Promise<void> {
+  observe(update: SessionUpdate): void {
+    if (this.#steps?.hasMovedOn(update, this.#hooks.closed.aborted)) this.#confirm();
+  }
+
+  /** What is neither confirmed nor given back here returns to the queue with the failed turn. */
+  end(stopReason: StopReason | undefined): void {
+    if (stopReason === 'end_turn') this.#confirm();
+    else if (stopReason === 'cancelled') this.#giveBack(this.#parcels.splice(0));
+  }
+
+  async #send(evenAlone: boolean): Promise<void> {
     if (!this.#steerable || this.#hooks.closed.aborted) return;
     const { turn } = this.#context;
     const handOff = turn.handOffSteering();
-    if (!handOff) return;
-    this.#handedOff = true;
-    const notices = this.#untold.splice(0);
-    const outcome = await this.#agent.steer(promptOf(this.#context, this.#agent, handOff.messages, notices));
-    if (outcome === 'uncertain') {
+    if (!handOff && !(evenAlone && this.#untold.length > 0)) return;
+    const parcel = (this.#unanswered = { handOff, notices: this.#untold.splice(0) });
+    const prompt = promptOf(this.#context, this.#agent, handOff?.messages ?? [], parcel.notices);
+    const outcome = await this.#agent.steer(prompt);
+    if (outcome === 'uncertain' && handOff) {
       this.isUncertain = true;
       throw unconfirmed();
     }
-    this.#handedOff = false;
+    this.#unanswered = undefined;
     if (outcome === 'taken') {
-      this.#hooks.taken();
-      return handOff.confirm();
+      const waits = this.#parcels.push(parcel) > 1 || this.#steps?.isCalling;
+      if (!waits) this.#confirm();
+      return;
     }
     this.#steerable = false;
-    this.#untold.unshift(...notices);
-    handOff.cancel();
+    this.#giveBack([parcel]);
     turn.setActivity({ kind: 'agent', steerable: false });
+  }
+
+  #confirm(): void {
+    for (const { handOff } of this.#parcels.splice(0)) {
+      if (!handOff) continue;
+      this.#hooks.taken();
+      handOff.confirm();
+    }
+  }
+
+  #giveBack(parcels: Parcel[]): void {
+    this.#untold.unshift(...parcels.flatMap(({ notices }) => notices));
+    for (const { handOff } of parcels) handOff?.cancel();
   }
 }

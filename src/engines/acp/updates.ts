@@ -44,11 +44,8 @@ export class Updates {
         }));
         return this.#context.turn.record({ type: 'todos', todos });
       }
-      case 'notice': {
-        this.endReply();
-        const text = [update.title, update.description].filter(Boolean).join('\n');
-        return this.#context.turn.record({ type: 'note', text: text.slice(0, shownOutputLength) });
-      }
+      case 'notice':
+        return this.#note([update.title, update.description].filter(Boolean).join('\n'));
       case 'usage_update':
         return this.#usage(update);
       default:
@@ -73,6 +70,13 @@ export class Updates {
     if (!this.#reply[field] && !text.trim()) return;
     this.#reply[field] += text;
     this.#context.turn.stream(field, text);
+  }
+
+  #note(text: string): void {
+    if (this.#agent.noticed.has(text)) return;
+    this.#agent.noticed.add(text);
+    this.endReply();
+    this.#context.turn.record({ type: 'note', text: text.slice(0, shownOutputLength) });
   }
 
   /** Agents report how full their context is and what the session has cost, but no tokens. */
