@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
@@ -211,14 +210,4 @@ class Peer {
 
 function messagesOf(prompt) {
   return prompt.map((block) => ({ role: 'user', content: [block] }));
-}
-/** An orphan that nothing has reaped has ended too. */
-export function isRunning(pid) {
-  if (process.platform !== 'win32')
-    return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)]).stdout.toString());
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { RequestError } from '@agentclientprotocol/sdk';
-import { isRunning } from '../../../support/scripted-agent.ts';
+import { isRunning } from '../../tools/commands/harness.ts';
 import { until } from '../../../support/until.ts';
 import {
   agent,
