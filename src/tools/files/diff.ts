@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { splitLines, toLf } from './line-endings.ts';
+import { lineAt, splitLines, toLf } from './line-endings.ts';
 import { sharedEnds } from './replace.ts';
 
 /** Lines `start` up to `end` of the old text give way to `lines`. */
@@ -13,7 +13,31 @@ const contextLines = 3;
 
 /** The kind of line ending is no difference, and hunks have LF. */
 export function lineHunks(oldText: string, newText: string): Hunk[] {
-  const [before, after] = [splitLines(toLf(oldText)), splitLines(toLf(newText))];
+  const { skipped, before, after } = aroundChanges(oldText, newText);
+  return hunksOf(before, after).map(({ start, end, lines }) => ({
+    start: start + skipped,
+    end: end + skipped,
+    lines,
+  }));
+}
+
+/** The lines that differ, with their context. Splitting all of a large file would be most of an edit's time. */
+function aroundChanges(oldText: string, newText: string) {
+  const [before, after] = [toLf(oldText), toLf(newText)];
+  const { head, tail } = sharedEnds(before, after);
+  let [start, end] = [head + 1, before.length - tail];
+  for (let line = 0; line <= contextLines; line++) {
+    start = start > 1 ? before.lastIndexOf('\n', start - 2) + 1 : 0;
+    end = before.indexOf('\n', end) + 1 || before.length;
+  }
+  return {
+    skipped: lineAt(before, start) - 1,
+    before: splitLines(before.slice(start, end)),
+    after: splitLines(after.slice(start, end + after.length - before.length)),
+  };
+}
+
+function hunksOf(before: string[], after: string[]): Hunk[] {
   const { head, tail } = sharedEnds(before, after);
   const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
   const parts = diffArrays(from, to, { timeout: 200 });
@@ -41,10 +65,11 @@ export interface Diff {
   line: number;
 }
 
-export function diffTexts(before: string, after: string): Diff {
-  const old = splitLines(toLf(before));
-  const hunks = lineHunks(before, after);
-  const diff = { text: '', added: 0, removed: 0, line: (hunks[0]?.start ?? 0) + 1 };
+export function diffTexts(oldText: string, newText: string): Diff {
+  const { skipped, before: old, after } = aroundChanges(oldText, newText);
+  const hunks = hunksOf(old, after);
+  const range = (from: number, to: number) => `${skipped + (to > from ? from + 1 : from)},${to - from}`;
+  const diff = { text: '', added: 0, removed: 0, line: hunks[0] ? skipped + hunks[0].start + 1 : 1 };
   let block: { from: number; to: number; shift: number; body: string } | undefined;
   for (const [index, { start, end, lines }] of hunks.entries()) {
     const from = Math.max(0, start - contextLines);
@@ -61,10 +86,6 @@ export function diffTexts(before: string, after: string): Diff {
     block = undefined;
   }
   return { ...diff, text: diff.text.slice(0, -1) };
-}
-
-function range(from: number, to: number): string {
-  return `${to > from ? from + 1 : from},${to - from}`;
 }
 
 function marked(mark: string, lines: string[]): string {

@@ -79,11 +79,12 @@ function offsetMapper(text: string): (offset: number) => number {
 
 /** Gives the ending of the line at each of rising offsets. */
 function endingFinder(text: string): (offset: number) => string {
-  const endings = text.matchAll(/\r\n|\r|\n/g);
+  const endings = /\r\n|\r|\n/g;
   const usual = endingOf(text);
-  let next = endings.next().value;
+  let next = endings.exec(text);
   return (offset) => {
-    while (next && next.index < offset) next = endings.next().value;
+    endings.lastIndex = offset;
+    if (next && next.index < offset) next = endings.exec(text);
     return next?.[0] ?? usual;
   };
 }
