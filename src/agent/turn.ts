@@ -13,6 +13,9 @@ import type { Spending } from './spending.ts';
 /** A crash loses at most this much of a streaming reply. */
 const saveReplyAfterMs = 500;
 
+/** Every turn ends with an abort, and making this anew each time would hold up the next turn's request. */
+const aborted = new DOMException('This operation was aborted', 'AbortError');
+
 export interface TurnSetup {
   id: TurnId;
   model: string;
@@ -166,7 +169,7 @@ export class RunningTurn implements Turn {
   }
 
   abort(): void {
-    this.#abort.abort();
+    this.#abort.abort(aborted);
   }
 
   end(): void {

@@ -14,7 +14,9 @@ export class Exchange {
 
   /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
   readonly fetch: typeof fetch = async (url, init) => {
-    const beta = new Headers(init?.headers).get('anthropic-beta');
+    const beta = (init?.headers instanceof Headers ? init.headers : new Headers(init?.headers)).get(
+      'anthropic-beta',
+    );
     const headers = { ...this.#request.headers, ...(beta && { 'anthropic-beta': beta }) };
     try {
       const body = this.#body(init?.body as string);

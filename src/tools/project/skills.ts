@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { locate } from '../paths.ts';
 import type { Workspace } from '../workspace.ts';
@@ -33,6 +33,8 @@ export function describeSkills(workspace: Workspace): string | undefined {
 }
 
 function namesIn(folder: string): string[] {
+  // Most are missing, at every turn, and an exception costs far more than this look.
+  if (!existsSync(folder)) return [];
   try {
     const entries = readdirSync(folder, { withFileTypes: true });
     return entries.flatMap((entry) => (entry.isFile() ? [] : [entry.name])).sort();
