@@ -18,6 +18,9 @@ export interface Agent {
 /** Lets an agent finish the last sample's work, as it would while a person reads or types. */
 export const rest = (milliseconds = 150) => setTimeout(milliseconds);
 
+export const numbered = (count: number, label: string) =>
+  Array.from({ length: count }, (_, index) => `${label} ${index}.`);
+
 /** Large enough that no workload is compacted. */
 export const benchModel = { models: [{ id: 'm', contextWindow: 4_000_000 }], record: false };
 

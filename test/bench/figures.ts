@@ -4,7 +4,7 @@ export const frame = 1000 / 60;
 /** One line of the report. */
 export interface Figure {
   name: string;
-  unit: 'ms' | 'MiB' | 'KiB';
+  unit: 'ms' | 'MiB' | 'KiB' | '';
   samples: number[];
   /** Which of the samples is judged, and that of the baseline: 0.5, the median, unless given. */
   quantile?: number;
@@ -28,6 +28,33 @@ export async function sample<Result>(count: number, take: (index: number) => Pro
   return results.slice(-count);
 }
 
+/** Samples two subjects by turns, so that whatever else the machine does falls on both alike. */
+export async function sampleBoth<Subject, Result>(
+  count: number,
+  subjects: [baseline: Subject, judged: Subject],
+  take: (subject: Subject, index: number) => Promise<Result>,
+  warmUps?: number,
+): Promise<[Result[], Result[]]> {
+  const both = async (index: number) => [await take(subjects[0], index), await take(subjects[1], index)];
+  const pairs = await sample(count, both, warmUps);
+  return [pairs.map(([first]) => first), pairs.map(([, second]) => second)];
+}
+
+/** `measure` gives each figure's samples, in milliseconds. The ratio shows how the time grows with the size. */
+export async function atTwoSizes(
+  sizes: Record<string, number>,
+  measure: (size: number) => Promise<Record<string, number[]>>,
+): Promise<Figure[]> {
+  const [[usualName, usualSize], [largeName, largeSize]] = Object.entries(sizes);
+  const [usual, large] = [await measure(usualSize), await measure(largeSize)];
+  return Object.entries(large).map(([name, samples]) => ({
+    name: `${name}: ${largeName}`,
+    unit: 'ms',
+    samples,
+    baseline: { name: `${usualName}:`, samples: usual[name] },
+  }));
+}
+
 const number = (value: number) =>
   value.toLocaleString('en-GB', { maximumFractionDigits: value < 100 ? 1 : 0 });
 
@@ -37,7 +64,7 @@ export const header = [
 ].join('\n');
 
 export function formatRow({ name, unit, samples, quantile = 0.5, baseline, target }: Figure): string {
-  const amount = (value: number) => `${number(value)} ${unit}`;
+  const amount = (value: number) => `${number(value)} ${unit}`.trim();
   const judged = quantileOf(samples, quantile);
   const base = baseline ? quantileOf(baseline.samples, quantile) : 0;
   const { times = 1, plus = 0 } = target ?? {};
@@ -48,7 +75,7 @@ export function formatRow({ name, unit, samples, quantile = 0.5, baseline, targe
     amount(quantileOf(samples, 0.5)),
     amount(quantileOf(samples, 0.95)),
     baseline && `${baseline.name} ${amount(base)}`,
-    baseline && (judged / base).toPrecision(judged / base < 0.1 ? 2 : 3),
+    baseline && base > 0 ? (judged / base).toPrecision(judged / base < 0.1 ? 2 : 3) : '',
     target && `≤ ${limit}`,
     target && (judged <= times * base + plus ? 'met' : '**missed**'),
   ];

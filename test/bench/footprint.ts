@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { budgets, bundleSizes } from '../support/bundle-sizes.ts';
 import { finish, rest, type Agent } from './agent.ts';
-import { sample, type Figure } from './figures.ts';
+import { sampleBoth, type Figure } from './figures.ts';
+import { enterToRequest } from './gestures.ts';
 import { growToThousandMessages } from './loop.ts';
 import type { Panel } from './panel.ts';
 import { floor, onDemand, pi, tiller } from './subjects.ts';
@@ -25,45 +26,47 @@ function hostMemory({ workbench }: Panel): Promise<number> {
   return workbench.evaluate(() => process.memoryUsage.rss() / 2 ** 20);
 }
 
-async function coldStarts(panel: Panel) {
+async function coldStart(panel: Panel) {
   await panel.newSession();
-  const runs = await sample(
-    7,
-    async () => {
-      await panel.restart();
-      const openedAt = await panel.open();
-      const click = (await panel.probe.firstSeen('composer-input')) - openedAt;
-      assert.ok(await panel.workbench.composer.isEditable());
-      await rest(2000);
-      return { click, ...(await activationTimes(panel)), memory: await hostMemory(panel) };
-    },
-    0,
-  );
-  return (key: keyof (typeof runs)[number]) => runs.map((run) => run[key]);
+  await panel.restart();
+  const openedAt = await panel.open();
+  const click = (await panel.probe.firstSeen('composer-input')) - openedAt;
+  assert.ok(await panel.workbench.composer.isEditable());
+  await rest(2000);
+  const memory = await hostMemory(panel);
+  return { click, memory, ...(await activationTimes(panel)), enter: await enterToRequest(panel, 'Hello') };
 }
 
-const floorStarts = onDemand(async () => coldStarts(await floor()));
+const coldStarts = onDemand(async () => {
+  const [ofFloor, ofTiller] = await sampleBoth<Panel, Awaited<ReturnType<typeof coldStart>>>(
+    7,
+    [await floor(), await tiller()],
+    coldStart,
+    0,
+  );
+  return (key: keyof (typeof ofFloor)[number]) => ({
+    samples: ofTiller.map((run) => run[key]),
+    baseline: { name: 'floor', samples: ofFloor.map((run) => run[key]) },
+  });
+});
 
 export async function floorClick() {
-  return { name: "floor's panel click", samples: (await floorStarts())('click') };
+  return { ...(await coldStarts())('click').baseline, name: "floor's panel click" };
 }
 
 export async function startUp(): Promise<Figure[]> {
-  const [ofFloor, ofTiller] = [await floorStarts(), await coldStarts(await tiller())];
-  const both = (key: Parameters<typeof ofFloor>[0]) => ({
-    samples: ofTiller(key),
-    baseline: { name: 'floor', samples: ofFloor(key) },
-  });
+  const both = await coldStarts();
   return [
     { name: 'Activation', unit: 'ms', ...both('activation'), target: { times: 2 } },
-    { name: 'Of that, loading the code and `activate`', unit: 'ms', samples: ofTiller('own') },
+    { name: 'Of that, loading the code and `activate`', unit: 'ms', samples: both('own').samples },
     { name: 'Panel click to typeable composer', unit: 'ms', ...both('click'), target: { times: 1.5 } },
+    { name: "A window's first Enter to request", unit: 'ms', ...both('enter') },
     { name: 'Extension host memory, panel open', unit: 'MiB', ...both('memory'), target: { plus: 25 } },
   ];
 }
 
 export async function memory(): Promise<Figure[]> {
-  const baseline = { name: 'floor', samples: (await floorStarts())('memory') };
+  const { baseline } = (await coldStarts())('memory');
   const panel = await tiller();
   await panel.newSession();
   await panel.restart();

@@ -1,29 +1,30 @@
 // From a key press or a click to its effect at the model.
 import assert from 'node:assert/strict';
 import { finish, rest, type Agent } from './agent.ts';
-import { sample, type Figure } from './figures.ts';
+import { sample, sampleBoth, type Figure } from './figures.ts';
 import type { Panel } from './panel.ts';
 import { floor, onDemand, pi, tiller } from './subjects.ts';
 
-async function enterToRequest(panel: Panel): Promise<number[]> {
-  await panel.newSession();
-  return sample(30, async (index) => {
-    const pressedAt = await panel.prompt(`Prompt ${index}`);
-    const step = await panel.model.next();
-    assert.ok(step.userTexts.at(-1)?.includes(`Prompt ${index}`));
-    step.reply('Done.');
-    await panel.idle();
-    return step.receivedAt - pressedAt;
-  });
+export async function enterToRequest(panel: Panel, text: string): Promise<number> {
+  const pressedAt = await panel.prompt(text);
+  const step = await panel.model.next();
+  assert.ok(step.userTexts.at(-1)?.includes(text));
+  step.reply(`Done: ${text}`);
+  await panel.workbench.panel.getByText(`Done: ${text}`).first().waitFor();
+  await panel.idle();
+  return step.receivedAt - pressedAt;
 }
 
-const floorEnter = onDemand(async () => ({
-  name: "floor's Enter",
-  samples: await enterToRequest(await floor()),
-}));
+const enters = onDemand(async () => {
+  const panels: [Panel, Panel] = [await floor(), await tiller()];
+  await panels[1].newSession();
+  return sampleBoth(40, panels, (panel, index) => enterToRequest(panel, `Prompt ${index}.`));
+});
+
+const floorEnter = async () => ({ name: "floor's Enter", samples: (await enters())[0] });
 
 export async function enter(): Promise<Figure[]> {
-  const [baseline, samples] = [await floorEnter(), await enterToRequest(await tiller())];
+  const [baseline, samples] = [await floorEnter(), (await enters())[1]];
   return [{ name: 'Enter to request', unit: 'ms', samples, baseline, target: { times: 1.5 } }];
 }
 
@@ -35,7 +36,7 @@ async function steerIntoCommands(agent: Agent, seconds: number[]): Promise<numbe
   for (const duration of seconds)
     first.call(agent.tools.run, { command: `sleep ${duration} && echo has  slept` });
   first.end();
-  await rest(850);
+  await rest(800);
   const steeredAt = await agent.steer('Change course');
   const step = await agent.model.next();
   assert.ok(step.newUserTexts.join().includes('Change course'));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Step } from '../support/model-server.ts';
 import { writeFile } from '../support/profile.ts';
 import { finish, rest, type Agent } from './agent.ts';
-import { sample, type Figure } from './figures.ts';
+import { sampleBoth, type Figure } from './figures.ts';
 import { pi, tiller } from './subjects.ts';
 
 /** Ends the reply after a pause, as a real model would, and times the request that follows. */
@@ -16,12 +16,14 @@ async function advance(agent: Agent, step: Step, pause = 30): Promise<[next: Ste
   return [next, next.receivedAt - endedAt];
 }
 
-async function againstPi(name: string, measure: (agent: Agent) => Promise<number[]>): Promise<Figure> {
-  const baseline = { name: 'pi', samples: await measure(await pi()) };
-  return { name, unit: 'ms', samples: await measure(await tiller()), baseline, target: { times: 0.5 } };
+/** `take` gives the delays of one round. */
+async function againstPi(name: string, rounds: number, take: (agent: Agent) => Promise<number[]>) {
+  const [ofPi, ofTiller] = await sampleBoth<Agent, number[]>(rounds, [await pi(), await tiller()], take, 1);
+  const baseline = { name: 'pi', samples: ofPi.flat() };
+  return [{ name, unit: 'ms', samples: ofTiller.flat(), baseline, target: { times: 0.5 } } satisfies Figure];
 }
 
-async function drainRows(agent: Agent): Promise<number[]> {
+export async function drainRows(agent: Agent): Promise<number[]> {
   await agent.newSession();
   await agent.prompt('Begin');
   let step = await agent.model.next();
@@ -39,9 +41,8 @@ async function drainRows(agent: Agent): Promise<number[]> {
   return delays;
 }
 
-export async function handOff(): Promise<Figure[]> {
-  const measure = async (agent: Agent) => (await sample(5, () => drainRows(agent), 1)).flat();
-  return [await againstPi("Reply's end to the next row's request", measure)];
+export function handOff(): Promise<Figure[]> {
+  return againstPi("Reply's end to the next row's request", 8, drainRows);
 }
 
 let fileCount = 0;
@@ -72,21 +73,14 @@ export async function growToThousandMessages(agent: Agent): Promise<void> {
   for (let turn = 0; turn < 5; turn++) await readFiles(agent, 99, 0);
 }
 
-export async function toolStep(): Promise<Figure[]> {
-  async function short(agent: Agent): Promise<number[]> {
-    const turns = await sample(10, async () => {
-      await agent.newSession();
-      return readFiles(agent, 7);
-    });
-    return turns.flatMap((delays) => delays.slice(2));
-  }
-  return [await againstPi('Tool step (a 2 KB read), 10 messages', short)];
+export function toolStep(): Promise<Figure[]> {
+  return againstPi('Tool step (a 2 KB read), 10 messages', 12, async (agent) => {
+    await agent.newSession();
+    return (await readFiles(agent, 7)).slice(2);
+  });
 }
 
 export async function longToolStep(): Promise<Figure[]> {
-  async function long(agent: Agent): Promise<number[]> {
-    await growToThousandMessages(agent);
-    return readFiles(agent, 40);
-  }
-  return [await againstPi('Tool step, 1,000 messages', long)];
+  for (const agent of [await pi(), await tiller()]) await growToThousandMessages(agent);
+  return againstPi('Tool step, 1,000 messages', 4, (agent) => readFiles(agent, 10));
 }

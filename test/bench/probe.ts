@@ -1,4 +1,5 @@
 import type { Frame } from 'playwright-core';
+import { rest } from './agent.ts';
 
 declare global {
   /** When the first element with each test id appeared. */
@@ -38,12 +39,19 @@ export class Probe {
   }
 
   static async attach(frame: Frame): Promise<Probe> {
-    const origin = await frame.evaluate(() => {
+    await frame.evaluate(() => {
       const note = () => (globalThis.gestureAt = performance.now());
       for (const type of ['keydown', 'click']) addEventListener(type, note, { capture: true });
-      return performance.timeOrigin;
     });
-    return new Probe(frame, origin - performance.timeOrigin);
+    // The page's clock is read between two readings of ours, which bounds the offset that the origins give.
+    let [least, most] = [-Infinity, Infinity];
+    for (let round = 0; round < 10; round++) {
+      const before = performance.now();
+      const theirs = await frame.evaluate(() => performance.now());
+      [least, most] = [Math.max(least, before - theirs), Math.min(most, performance.now() - theirs)];
+    }
+    const offset = (await frame.evaluate(() => performance.timeOrigin)) - performance.timeOrigin;
+    return new Probe(frame, Math.min(Math.max(offset, least), most));
   }
 
   /** The last key press or click. */
@@ -60,7 +68,12 @@ export class Probe {
   async timeOfText(selector: string, text: string, act: () => unknown, index = -1): Promise<number> {
     await this.frame.evaluate(
       ({ selector, text, index }) => {
-        const isThere = () => [...document.querySelectorAll(selector)].at(index)?.textContent.includes(text);
+        function isThere() {
+          const element = [...document.querySelectorAll(selector)].at(index);
+          return (element instanceof HTMLTextAreaElement ? element.value : element?.textContent)?.includes(
+            text,
+          );
+        }
         if (isThere()) throw new Error(`${text} is there already`);
         globalThis.sighting = new Promise((resolve, reject) => {
           const timer = setTimeout(() => reject(new Error(`${text} never appeared`)), 60_000);
@@ -70,12 +83,14 @@ export class Probe {
             observer.disconnect();
             clearTimeout(timer);
             resolve(time);
-          }).observe(document, { childList: true, characterData: true, subtree: true });
+          }).observe(document, { childList: true, characterData: true, subtree: true, attributes: true });
         });
       },
       { selector, text, index },
     );
     await act();
+    // Asking at once would compete with the work.
+    await rest(60);
     return this.#offset + (await this.frame.evaluate(() => sighting));
   }
 }

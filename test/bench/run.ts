@@ -3,14 +3,19 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findEditor } from '../../scripts/find-editor.ts';
 import { openWorkbenches } from '../support/launch.ts';
+import { images, paste } from './attachments.ts';
 import { formatRow, header, type Figure } from './figures.ts';
 import { memory, request, sizes, startUp } from './footprint.ts';
 import { deliverNow, enter, steer, stop } from './gestures.ts';
+import { compaction, history, longSession } from './long-session.ts';
 import { handOff, longToolStep, toolStep } from './loop.ts';
+import { outsideAgent } from './outside-agent.ts';
 import { piVersion } from './pi.ts';
-import { longQueue, longSession, manyFiles, manySessions } from './scale.ts';
-import { chunk, stream, typing } from './streaming.ts';
+import { longQueue, manyFiles, manySessions, wholeQueue } from './scale.ts';
+import { soak } from './soak.ts';
+import { chunk, longReply, manyStreams, stream, typing } from './streaming.ts';
 import { closeSubjects } from './subjects.ts';
+import { edit, output, search } from './tools.ts';
 
 const workloads: Record<string, () => Promise<Figure[]>> = {
   sizes,
@@ -31,6 +36,18 @@ const workloads: Record<string, () => Promise<Figure[]>> = {
   'long-queue': longQueue,
   'many-sessions': manySessions,
   'many-files': manyFiles,
+  search,
+  edit,
+  output,
+  paste,
+  images,
+  history,
+  compaction,
+  'whole-queue': wholeQueue,
+  'long-reply': longReply,
+  'many-streams': manyStreams,
+  'outside-agent': outsideAgent,
+  soak,
 };
 
 const asked = process.argv.slice(2);

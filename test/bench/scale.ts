@@ -1,70 +1,24 @@
-// Long sessions, long queues, many sessions and many files.
+// Long queues, many sessions and many files.
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { finish, rest } from './agent.ts';
-import { frame, sample, type Figure } from './figures.ts';
+import { numbered, rest } from './agent.ts';
+import { atTwoSizes, frame, sample, type Figure } from './figures.ts';
 import { floorClick } from './footprint.ts';
 import type { TillerPanel } from './panel.ts';
 import { tiller } from './subjects.ts';
 
-const numbered = (count: number, label: string) =>
-  Array.from({ length: count }, (_, index) => `${label} ${index}.`);
-
-function promptAll({ workbench }: TillerPanel, sessionId: string, texts: string[], intent: string) {
-  return workbench.evaluate(
-    async ({ extensions }, prompts) => {
-      for (const prompt of prompts) await extensions.getExtension('tiller.tiller')?.exports.prompt(prompt);
-    },
-    texts.map((text) => ({ sessionId, text, intent })),
-  );
-}
-
-export async function longSession(): Promise<Figure[]> {
-  const [baseline, panel] = [await floorClick(), await tiller()];
-  const sessionId = await panel.shownSession();
-  await panel.prompt('Keep going');
-  // Steering gives many messages for each request, which makes the session quick to build.
-  for (let round = 0; round < 200; round++) {
-    const step = await panel.model.next();
-    await promptAll(panel, sessionId, numbered(49, `Round ${round}, remark`), 'steer');
-    step.reply(`Reply ${round}, with **emphasis** and \`code\`.`);
-  }
-  (await panel.model.next()).reply('The last reply.');
-  await finish(panel);
-
-  const samples = await sample(
-    5,
-    async () => {
-      await panel.restart();
-      const openedAt = await panel.open();
-      await panel.workbench.panel.getByText('The last reply.').first().waitFor();
-      return (await panel.probe.firstSeen('assistant-message')) - openedAt;
-    },
-    0,
-  );
-  return [
-    {
-      name: 'Opening a 10,000-message session in a new window',
-      unit: 'ms',
-      samples,
-      baseline,
-      target: { times: 2 },
-    },
-  ];
-}
-
 async function removeRows(panel: TillerPanel, rows: number): Promise<number[]> {
-  const { workbench, probe } = panel;
+  const { workbench } = panel;
   const sessionId = await panel.shownSession();
   await workbench.api('setAutoRun', { sessionId, enabled: false });
-  await promptAll(panel, sessionId, numbered(rows, 'Row'), 'queue');
+  await panel.promptAll(sessionId, numbered(rows, 'Row'), 'queue');
   const samples = await sample(15, async (index) => {
     await workbench.byId('queue-entry').first().hover();
     const remove = () => panel.click('queue-entry-remove');
-    const goneAt = await probe.timeOfText('[data-testid=queue-entry]', `Row ${index + 1}.`, remove, 0);
-    await promptAll(panel, sessionId, [`Row ${rows + index}.`], 'queue');
-    return goneAt - (await probe.gestureTime());
+    const time = await panel.timeToText('[data-testid=queue-entry]', `Row ${index + 1}.`, remove, 0);
+    await panel.promptAll(sessionId, [`Row ${rows + index}.`], 'queue');
+    return time;
   });
   await workbench.command('tiller.clearQueue');
   return samples;
@@ -77,12 +31,60 @@ export async function longQueue(): Promise<Figure[]> {
   return [{ name: 'Deleting one of 1,000 rows', unit: 'ms', samples, baseline, target: { plus: frame } }];
 }
 
+export async function wholeQueue(): Promise<Figure[]> {
+  const panel = await tiller();
+  const { workbench } = panel;
+  const row = '[data-testid=queue-entry]';
+  return atTwoSizes({ '100 rows': 100, '1,000 rows': 1000 }, async (rows) => {
+    const runs = await sample(
+      5,
+      async () => {
+        const [toSessionId, sessionId] = [
+          await panel.shownSession(),
+          await panel.sessionFrom('createSession'),
+        ];
+        await workbench.api('setAutoRun', { sessionId, enabled: false });
+        const addedAt = performance.now();
+        await panel.promptAll(sessionId, numbered(rows, 'Row'), 'queue');
+        const add = performance.now() - addedAt;
+        const transfer = await panel.timeToText(
+          row,
+          'Row 0.',
+          async () => {
+            const time = performance.now();
+            await workbench.api('transferQueue', { sessionId, toSessionId });
+            return time;
+          },
+          0,
+        );
+        const clear = await panel.timeToText('[data-testid=queue-undo]', 'Undo', () =>
+          panel.command('tiller.clearQueue'),
+        );
+        const undo = await panel.timeToText(row, 'Row 0.', () => panel.click('queue-undo'), 0);
+        const { items } = (await workbench.api('getQueue', { sessionId: toSessionId })) as {
+          items: unknown[];
+        };
+        assert.equal(items.length, rows);
+        await workbench.command('tiller.clearQueue');
+        return { add, transfer, clear, undo };
+      },
+      1,
+    );
+    return {
+      'Adding rows one by one, by the API': runs.map((run) => run.add),
+      'Transfer by the API, to the rows shown': runs.map((run) => run.transfer),
+      'The Clear Queue command': runs.map((run) => run.clear),
+      'Undoing that, from the click': runs.map((run) => run.undo),
+    };
+  });
+}
+
 export async function manySessions(): Promise<Figure[]> {
   const [baseline, panel] = [await floorClick(), await tiller()];
   const { workbench } = panel;
   for (const text of numbered(1000, 'Errand')) {
-    const { sessionId } = (await workbench.api('createSession', {})) as { sessionId: string };
-    await promptAll(panel, sessionId, [text], 'send');
+    const sessionId = await panel.sessionFrom('createSession');
+    await panel.promptAll(sessionId, [text], 'send');
     const step = await panel.model.next();
     assert.ok(step.userTexts.join().includes(text));
     step.reply('Done.');
@@ -93,13 +95,9 @@ export async function manySessions(): Promise<Figure[]> {
     async () => {
       await panel.restart();
       await panel.open();
-      let askedAt = 0;
-      const listedAt = await panel.probe.timeOfText('body', 'Errand 999', () => {
-        askedAt = performance.now();
-        return workbench.command('tiller.switchSession');
-      });
+      const time = await panel.timeToText('body', 'Errand 999', () => panel.command('tiller.switchSession'));
       await workbench.page.keyboard.press('Escape');
-      return listedAt - askedAt;
+      return time;
     },
     0,
   );

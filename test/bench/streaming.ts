@@ -1,7 +1,8 @@
 // From the model's text to the page.
 import assert from 'node:assert/strict';
 import { rest } from './agent.ts';
-import { frame, sample, type Figure } from './figures.ts';
+import { markdown } from './content.ts';
+import { atTwoSizes, frame, sample, sampleBoth, type Figure } from './figures.ts';
 import type { Panel } from './panel.ts';
 import { floor, tiller } from './subjects.ts';
 
@@ -26,43 +27,46 @@ async function beginReply(panel: Panel) {
   return panel.model.next();
 }
 
-async function timeChunk(panel: Panel, text: string, send: () => void): Promise<number> {
-  let sentAt = 0;
-  const seenAt = await panel.probe.timeOfText(reply, text, () => {
-    sentAt = performance.now();
+export function timeChunk(panel: Panel, text: string, send: () => void): Promise<number> {
+  return panel.timeToText(reply, text, () => {
+    const sentAt = performance.now();
     send();
+    return sentAt;
   });
-  return seenAt - sentAt;
-}
-
-async function loneChunks(panel: Panel): Promise<number[]> {
-  const step = await beginReply(panel);
-  const samples = await sample(30, async (index) => {
-    await rest();
-    return timeChunk(panel, `word${index}.`, () => step.text(` word${index}.`));
-  });
-  step.end();
-  await panel.idle();
-  return samples;
 }
 
 export async function chunk(): Promise<Figure[]> {
-  const baseline = { name: 'floor', samples: await loneChunks(await floor()) };
-  const samples = await loneChunks(await tiller());
+  const begin = async (panel: Panel) => ({ panel, step: await beginReply(panel) });
+  const replies = [await begin(await floor()), await begin(await tiller())] as const;
+  const [ofFloor, samples] = await sampleBoth(30, [...replies], async ({ panel, step }, index) => {
+    await rest();
+    return timeChunk(panel, `word${index}.`, () => step.text(` word${index}.`));
+  });
+  for (const { panel, step } of replies) {
+    step.end();
+    await panel.idle();
+  }
+  const baseline = { name: 'floor', samples: ofFloor };
   return [{ name: 'A lone chunk to the DOM', unit: 'ms', samples, baseline, target: { times: 2 } }];
 }
 
-/** Sends the text in 2,048 deltas over 10 s, and returns how long a last chunk then took to show. */
+/** Sends the text in deltas, 2,048 of them over 10 s unless told otherwise. */
+export async function pace(text: string, send: (delta: string) => void, count = 2048, duration = 10_000) {
+  const start = performance.now();
+  const characters = Array.from(text);
+  const edge = (index: number) => Math.round((characters.length * index) / count);
+  for (let index = 0; index < count; index++) {
+    const early = start + (index * duration) / count - performance.now();
+    if (early > 0) await rest(early);
+    send(characters.slice(edge(index), edge(index + 1)).join(''));
+  }
+}
+
+/** Returns how long a last chunk took to show, after the text. */
 async function streamText(panel: Panel, text: string, meanwhile?: () => Promise<void>): Promise<number> {
   const step = await beginReply(panel);
   const background = meanwhile?.();
-  const [count, start] = [2048, performance.now()];
-  const edge = (index: number) => Math.round((text.length * index) / count);
-  for (let index = 0; index < count; index++) {
-    const early = start + (index * 10_000) / count - performance.now();
-    if (early > 0) await rest(early);
-    step.text(text.slice(edge(index), edge(index + 1)));
-  }
+  await pace(text, (delta) => step.text(delta));
   const lag = await timeChunk(panel, 'Finis', () => step.text('Finis'));
   step.end();
   await background;
@@ -71,12 +75,7 @@ async function streamText(panel: Panel, text: string, meanwhile?: () => Promise<
 }
 
 async function profileStream(panel: Panel, text: string) {
-  const { page } = panel.workbench;
-  // On the desktop the panel has a process of its own; in a browser it shares the page's.
-  const session = await page
-    .context()
-    .newCDPSession(panel.probe.frame.parentFrame() ?? page)
-    .catch(() => page.context().newCDPSession(page));
+  const session = await panel.devTools();
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
   const cpuTime = async () =>
     1000 *
@@ -120,6 +119,52 @@ export async function stream(): Promise<Figure[]> {
     figures.push({ ...figure('last chunk visible after', 'lag'), target: { plus: 50 } });
   }
   return figures;
+}
+
+export async function longReply(): Promise<Figure[]> {
+  const panel = await tiller();
+  return atTwoSizes({ '40 KB': 40_000, '400 KB': 400_000 }, async (bytes) => {
+    // The text may end inside anything, and the last chunk must be text of its own.
+    const runs = await sample(3, () => profileStream(panel, `${markdown(bytes)}\n\n`), 0);
+    return {
+      "Packages' manuals in 10 s, main-thread CPU": runs.map((run) => run.cpu),
+      'The same, last chunk visible after': runs.map((run) => run.lag),
+    };
+  });
+}
+
+export async function manyStreams(): Promise<Figure[]> {
+  const panel = await tiller();
+  const text = `${markdown(20_000)}\n\n`;
+  return atTwoSizes({ '1 session': 1, '10 sessions': 10 }, async (count) => {
+    const runs = await sample(
+      3,
+      async () => {
+        const steps = [await beginReply(panel)];
+        while (steps.length < count) {
+          await panel.promptAll(await panel.sessionFrom('createSession'), ['Talk'], 'send');
+          steps.push(await panel.model.next());
+        }
+        const cpuTime = () =>
+          panel.workbench.evaluate(() => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1000);
+        const before = await cpuTime();
+        await pace(text, (delta) => steps.forEach((step) => step.text(delta)), 1024, 5000);
+        const lag = await timeChunk(panel, 'Finis', () =>
+          steps.toReversed().forEach((step) => step.text('Finis')),
+        );
+        const cpu = (await cpuTime()) - before;
+        assert.ok(steps.every((step) => step.isOpen));
+        for (const step of steps) step.end();
+        await panel.idle();
+        return { cpu, lag };
+      },
+      0,
+    );
+    return {
+      'Streaming 20 KB each in 5 s, host CPU': runs.map((run) => run.cpu),
+      "The same, the shown session's last chunk": runs.map((run) => run.lag),
+    };
+  });
 }
 
 /** For each key, the time from its event to the end of the frame that shows it. */
