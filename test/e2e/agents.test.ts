@@ -77,6 +77,9 @@ describe('an outside agent in the panel', () => {
     next.reply('Done.');
     await workbench.expectTexts('running-status', []);
 
+    await workbench.byId('todos').getByRole('button').click();
+    await workbench.byId('todos').getByText('Run the tests').waitFor();
+    await workbench.screenshot('outside agent plan', { panelOnly: true });
     await workbench.panel.getByRole('button', { name: /^Mode:/ }).click();
     await workbench.screenshot('outside agent modes', { panelOnly: true });
     await workbench.panel.getByRole('menuitemradio', { name: 'Agent mode: auto' }).click();

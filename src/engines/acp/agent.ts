@@ -5,6 +5,7 @@ import {
   type ContentBlock,
   type LoadSessionResponse,
   type NewSessionResponse,
+  type PromptResponse,
   PROTOCOL_VERSION,
   type ReadTextFileRequest,
   type ReadTextFileResponse,
@@ -13,7 +14,6 @@ import {
   type RequestPermissionResponse,
   type SessionNotification,
   type SessionUpdate,
-  type StopReason,
   type WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
@@ -126,13 +126,12 @@ export class Agent {
     this.#offer();
   }
 
-  async prompt(prompt: ContentBlock[], listener: Listener): Promise<StopReason | undefined> {
+  async prompt(prompt: ContentBlock[], listener: Listener): Promise<PromptResponse | undefined> {
     this.#listener = listener;
     try {
-      const answer = await this.connection.prompt((agent) =>
+      return await this.connection.prompt((agent) =>
         agent.request('session/prompt', { sessionId: this.sessionId, prompt }),
       );
-      return answer?.stopReason;
     } finally {
       this.#listener = undefined;
     }

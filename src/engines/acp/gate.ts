@@ -17,7 +17,7 @@ export interface Request {
   withdrawn: AbortSignal;
 }
 
-/** `why` is for the model. With `mustTell`, it holds the user's own words. */
+/** `why` is for the model. With `mustTell`, it is worth a prompt of its own. */
 export interface Refused {
   status: 'denied' | 'deferred' | 'not-started';
   why: string;
@@ -28,14 +28,15 @@ const stopped: Refused = { status: 'not-started', why: 'the response was over.' 
 const denied: Refused = { status: 'denied', why: 'the user denied it.' };
 const deferred: Refused = {
   status: 'deferred',
-  why: 'the user sent a message first. This is no denial: read the message, then try again if it is still wanted.',
+  why: 'the user sent a message first. This is no denial: read any new message, then try again if it is still wanted.',
+  mustTell: true,
 };
 
 /** Decides, for one response, what the agent may do: by the session's mode, the steering and the user. */
 export class Gate {
   readonly calls: Calls;
   refusedAny = false;
-  /** The user gave a reason for a denial. */
+  /** The turn must not end before the agent has heard why a call did not run. */
   owesReason = false;
   readonly #context: TurnContext;
   readonly #steering: Steering;

@@ -1,10 +1,11 @@
-import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
 import { noticeText } from '../message-text.ts';
 import type { Agent, Listener } from './agent.ts';
 import type { Calls } from './calls.ts';
 import { reportsFailure } from './codex.ts';
 import { failure, stopFailure } from './failures.ts';
+import { field } from './fields.ts';
 import { Gate } from './gate.ts';
 import { Steering, unconfirmed } from './steering.ts';
 import type { TurnContext } from './turn-context.ts';
@@ -55,12 +56,8 @@ export class Response {
     turn.signal.addEventListener('abort', onAbort);
     const answered = this.#agent.prompt(prompt, this.#listener());
     const stopListening = this.#followTurn();
-    let stopReason: StopReason | undefined;
-    try {
-      stopReason = await answered;
-    } catch (error) {
-      this.#error ??= error;
-    }
+    const answer = await answered.catch((error: unknown) => void (this.#error ??= error));
+    const stopReason = answer?.stopReason;
     clearTimeout(this.#cancelTimer);
     turn.signal.removeEventListener('abort', onAbort);
     stopListening();
@@ -70,6 +67,7 @@ export class Response {
     await this.#gate.settled();
     this.#steering.end(stopReason);
     this.#updates.endReply(stopReason !== 'end_turn');
+    this.#updates.endStep(field(answer, 'usage'));
     this.#calls.countUnfinished();
     turn.signal.throwIfAborted();
     if (this.#error) throw this.#error;

@@ -4,6 +4,7 @@ import { shownOutputLength, type Todo } from '../../protocol/turn.ts';
 import type { Agent } from './agent.ts';
 import { blockText } from './call-view.ts';
 import type { Calls } from './calls.ts';
+import { field } from './fields.ts';
 import type { TurnContext } from './turn-context.ts';
 
 const todoStatus: Record<PlanEntry['status'], Todo['status']> = {
@@ -19,6 +20,7 @@ export class Updates {
   readonly #calls: Calls;
   #reply = { text: '', reasoning: '' };
   #messageId: ContentChunk['messageId'];
+  #step: UsageUpdate | undefined;
 
   constructor(context: TurnContext, agent: Agent, calls: Calls) {
     this.#context = context;
@@ -47,7 +49,9 @@ export class Updates {
       case 'notice':
         return this.#note([update.title, update.description].filter(Boolean).join('\n'));
       case 'usage_update':
-        return this.#usage(update);
+        this.endStep();
+        this.#step = update;
+        return;
       default:
     }
   }
@@ -62,14 +66,33 @@ export class Updates {
     if (content.length > 0) turn.record({ type: 'assistant/message', model: turn.model, content, cut });
   }
 
-  #stream(field: 'text' | 'reasoning', { content, messageId }: ContentChunk): void {
+  /** An agent reports its context and cost after each step. `tokens`, for all the steps, come with its answer. */
+  endStep(tokens?: unknown): void {
+    const step = this.#step;
+    this.#step = undefined;
+    if (!step && !tokens) return;
+    const dollars = step?.cost?.currency === 'USD' ? step.cost.amount : this.#agent.cost;
+    const count = (name: string) => Number(field(tokens, name)) || 0;
+    const usage = {
+      input: count('inputTokens'),
+      output: count('outputTokens'),
+      cacheRead: count('cachedReadTokens'),
+      cacheWrite: count('cachedWriteTokens'),
+      cost: Math.max(0, dollars - this.#agent.cost),
+    };
+    this.#agent.cost = dollars;
+    const context = step?.size ? { used: step.used, size: step.size } : undefined;
+    this.#context.turn.record({ type: 'usage', usage, context });
+  }
+
+  #stream(part: 'text' | 'reasoning', { content, messageId }: ContentChunk): void {
     const text = blockText(content);
     // An entry shows its reasoning above its text.
-    if (this.#reply.text && (field === 'reasoning' || messageId !== this.#messageId)) this.endReply();
+    if (this.#reply.text && (part === 'reasoning' || messageId !== this.#messageId)) this.endReply();
     this.#messageId = messageId;
-    if (!this.#reply[field] && !text.trim()) return;
-    this.#reply[field] += text;
-    this.#context.turn.stream(field, text);
+    if (!this.#reply[part] && !text.trim()) return;
+    this.#reply[part] += text;
+    this.#context.turn.stream(part, text);
   }
 
   #note(text: string): void {
@@ -77,14 +100,5 @@ export class Updates {
     this.#agent.noticed.add(text);
     this.endReply();
     this.#context.turn.record({ type: 'note', text: text.slice(0, shownOutputLength) });
-  }
-
-  /** Agents report how full their context is and what the session has cost, but no tokens. */
-  #usage({ used, size, cost: total }: UsageUpdate): void {
-    const dollars = total?.currency === 'USD' ? total.amount : this.#agent.cost;
-    const cost = Math.max(0, dollars - this.#agent.cost);
-    this.#agent.cost = dollars;
-    const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost };
-    this.#context.turn.record({ type: 'usage', usage, context: size > 0 ? { used, size } : undefined });
   }
 }

@@ -60,6 +60,17 @@ describe('steering an outside agent', () => {
     assert.equal(await agent.peer.ask(command), 'yes');
   });
 
+  it('has the agent try a deferred change again when the steering is taken back', async () => {
+    agent.behaviour.steering = false;
+    await setMode('full');
+    const step = await window.start('task');
+    await window.steer('S');
+    assert.equal(await agent.peer.ask(command), 'no');
+    await window.call('takeBack');
+    step.reply('rejected');
+    assert.match((await window.model.next()).newUserTexts.join(), /^<notice.*try again/s);
+  });
+
   it('lets changes start when deferring is off', async () => {
     agent.behaviour.steering = window.settings.deferChanges = false;
     await setMode('full');

@@ -61,6 +61,10 @@ describe('what an outside agent reports', () => {
   });
 
   it('gives the panel its plan, its commands, its notices and its usage', async () => {
+    agent.behaviour.on['session/prompt'] = async (_params, usual) => ({
+      ...(await usual()),
+      usage: { inputTokens: 7 },
+    });
     const step = await window.start('task');
     await update('plan', { entries: [{ content: 'Fix it', priority: 'high', status: 'in_progress' }] });
     await update('available_commands_update', {
@@ -74,7 +78,7 @@ describe('what an outside agent reports', () => {
     const { todos, agent: offer, context, usage } = window.session.status();
     assert.deepEqual([todos, notes()], [[{ text: 'Fix it', status: 'active' }], ['Old version']]);
     assert.deepEqual(offer.commands, [{ name: 'review', description: 'Look' }]);
-    assert.deepEqual([context, usage.cost], [{ used: 10, size: 100 }, 1]);
+    assert.deepEqual([context, usage.cost, usage.input, usage.requests], [{ used: 10, size: 100 }, 1, 7, 2]);
 
     await window.send('/compact');
     await window.idle();
