@@ -162,6 +162,23 @@ describe('a reply', () => {
     );
   });
 
+  it('keeps the columns of a long table in line, and none out of reach', async () => {
+    const row = (n) =>
+      `| ${n} | ${'word '.repeat(n % 7)}| a third column | a fourth column | the last column |\n`;
+    (await begin()).reply(
+      `|a|b|c|d|e|\n|-|-|-|-|-|\n${Array.from({ length: 60 }, (_, n) => row(n)).join('')}`,
+    );
+    await expectIdle(workbench);
+    const table = workbench.panel.getByRole('table');
+    assert.equal(await table.getByRole('row').count(), 61);
+    const edges = await table.evaluate((element) =>
+      [element, ...element.querySelectorAll('tr > :last-child')].map(
+        (part) => part.getBoundingClientRect().right,
+      ),
+    );
+    assert.ok(Math.max(...edges) - Math.min(...edges) < 1, String(edges));
+  });
+
   it('is followed only while the user is at its end', async () => {
     const step = (await begin()).text(paragraphs(0, 80));
     await expectText('Paragraph 79.');

@@ -15,7 +15,7 @@ const keptAtEnd = 100;
 interface Layout {
   /** How many entries the session has. */
   total: number;
-  /** The entries that the page has, in order. One that starts no row takes no room. */
+  /** The entries that the page has. One that starts no row takes no room. */
   held: ReadonlySet<number>;
   rows: ReadonlyMap<number, Row>;
 }

@@ -17,7 +17,10 @@ export class Follower {
     this.#scroller = scroller;
     const options = { signal: lifetime, passive: true };
     const leave = () => (this.following.value = false);
-    const release = () => (this.#isPressed = false);
+    const release = () => {
+      if (this.#isPressed) requestAnimationFrame(this.update);
+      this.#isPressed = false;
+    };
     scroller.addEventListener('scroll', () => this.#onScroll(scroller), options);
     // The first steps of a smooth scroll are too small to tell from the end moving.
     scroller.addEventListener(

@@ -42,7 +42,10 @@ const highlighted = new WeakMap<Tokens.Code, Highlighted>();
 const textOf = (piece: Tokens.Code) => codeLines(piece).reduce((text, line) => `${text}${line}\n`, '');
 
 function highlightPieces(pieces: readonly Tokens.Code[], language: string): void {
-  loading ??= import('./highlighter.ts').then((module) => (highlighter.value = module.highlight));
+  // Loading it fills a task by itself.
+  loading ??= import('./highlighter.ts').then((module) =>
+    setTimeout(() => (highlighter.value = module.highlight)),
+  );
   const { value: run } = highlighter;
   if (!run) return;
   for (let at = pieces.findLastIndex((piece) => highlighted.has(piece)) + 1; at < pieces.length; at++) {

@@ -28,18 +28,21 @@ const Body = memo(({ piece }: { piece: Tokens.Table }) => (
 ));
 
 /** Grid columns to suit the first rows. */
-function columnsOf({ header, rows }: Tokens.Table): string {
-  return header
+function columnsOf({ header, rows }: Tokens.Table): Record<string, string> {
+  const columns = header
     .map((cell, index) => Math.max(4, cell.text.length, ...rows.map((row) => row[index]?.text.length ?? 0)))
-    .map((longest) => `minmax(${Math.min(longest, 18) + 3}ch, ${Math.min(longest, 60)}fr)`)
-    .join(' ');
+    .map((longest) => ({ least: Math.min(longest, 14) + 3, share: Math.min(longest, 60) }));
+  return {
+    '--columns': columns.map(({ least, share }) => `minmax(${least}ch, ${share}fr)`).join(' '),
+    '--least-width': `${columns.reduce((sum, { least }) => sum + least, 0)}ch`,
+  };
 }
 
 /** A long table gets fixed columns: the browser would otherwise measure every row again for each new one. */
 export function Table({ pieces }: { pieces: readonly Tokens.Table[] }) {
   const first = pieces[0]!;
   const isLong = pieces.length > 1;
-  const style = useMemo(() => (isLong ? { '--columns': columnsOf(first) } : undefined), [first, isLong]);
+  const style = useMemo(() => (isLong ? columnsOf(first) : undefined), [first, isLong]);
   return (
     <div class="table" tabIndex={0}>
       <table class={isLong ? 'long' : undefined} style={style}>
