@@ -4,6 +4,8 @@ import type { TranscriptDelta } from '../../protocol/transcript.ts';
 import type { Session } from '../../sessions/session.ts';
 
 const frameMs = 16;
+/** Streamed text reads as smoothly at this pace, and most of its cost is the page's layout for each post. */
+const streamingMs = 25;
 
 /** Keeps one page up with one session: first its whole view, then at most one update a frame. */
 export class Updates {
@@ -39,7 +41,8 @@ export class Updates {
     this.#touched.clear();
     if (!message) return;
     this.#post(message);
-    const timer = setTimeout(() => this.flush(), frameMs);
+    const streaming = message.type === 'update' && message.update.deltas.at(-1)?.op === 'append';
+    const timer = setTimeout(() => this.flush(), streaming ? streamingMs : frameMs);
     this.#cancelTimer = () => clearTimeout(timer);
   }
 

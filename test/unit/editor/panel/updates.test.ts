@@ -10,7 +10,7 @@ describe('Updates', () => {
   let updates;
   let posts;
 
-  const nextFrame = () => mock.timers.tick(16);
+  const nextFrame = () => mock.timers.tick(25);
   const appended = () => posts.flatMap(({ update }) => update.deltas).map(({ text }) => text);
 
   beforeEach(async () => {
