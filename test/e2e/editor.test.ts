@@ -137,6 +137,43 @@ describe('Commands', () => {
     }
   });
 
+  it('take a user’s own key while the composer has the focus, which it loses with its page', async () => {
+    const bind = (bindings) =>
+      workbench.evaluate(async (vscode, json) => {
+        await vscode.commands.executeCommand('workbench.action.openGlobalKeybindingsFile');
+        const editor = vscode.window.activeTextEditor;
+        await editor.edit((edit) => edit.replace(new vscode.Range(0, 0, editor.document.lineCount, 0), json));
+        await vscode.commands.executeCommand('workbench.action.files.save');
+        await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+      }, JSON.stringify(bindings));
+    await bind([
+      { key: 'shift+alt+f9', command: 'tiller.submit', when: 'tiller.composerFocus' },
+      { key: 'shift+alt+f9', command: 'tiller.stop', when: '!tiller.composerFocus' },
+    ]);
+    try {
+      await workbench.openPanel();
+      await workbench.composer.fill('By my key');
+      // Nothing says when the editor has read the file.
+      await until(async () => {
+        await workbench.composer.press('Shift+Alt+F9');
+        await workbench.byId('user-message').waitFor({ timeout: 500 });
+      });
+      const step = await model.next();
+      assert.deepEqual(
+        step.userTexts.map((text) => text.includes('By my key')),
+        [true],
+      );
+      await workbench.expectTexts('queue-entry', []);
+      await hidePanel();
+      await until(async () => {
+        await workbench.page.keyboard.press('Shift+Alt+F9');
+        return !step.isOpen;
+      });
+    } finally {
+      await bind([]);
+    }
+  });
+
   it('move the queue to another session', async () => {
     await autoRunOff();
     await queue('Moved');
