@@ -50,7 +50,8 @@ export function explain(trouble: Trouble, to: Addressee): ModelError {
 
 function explainConnection(code: string, detail: string, { label, baseUrl, reached }: Addressee): ModelError {
   const { origin } = new URL(baseUrl);
-  if (code === 'ECONNREFUSED')
+  // A server that has replied before may be restarting, or its tunnel coming back after sleep.
+  if (!reached && code === 'ECONNREFUSED')
     return fatal(
       t('Nothing answers at {0}; start the server, or correct its address.', origin),
       'open-settings',

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { retryAfterMs } from '../../../src/models/retry-after.ts';
-import { ask, endpointAt, modelAt, useServers } from './requests.ts';
+import { ask, chatReply, endpointAt, modelAt, useServers } from './requests.ts';
 
 const error = (message, more = {}) => ({ error: { message, ...more } });
 const geminiQuota = (quotaId) =>
@@ -274,6 +274,19 @@ describe('a request that fails', () => {
       message: `Nothing answers at ${url}; start the server, or correct its address.`,
       remedy: 'open-settings',
     });
+  });
+
+  it('is worth retrying when a server that has replied refuses the connection', async () => {
+    const { url, server } = await serve(() => chatReply);
+    const model = await modelAt(endpointAt(url));
+    await ask(model);
+    const closed = once(server.close(), 'close');
+    server.closeAllConnections();
+    await closed;
+    // The first may meet the connection that was kept alive.
+    await ask(model);
+    const { error: found } = await ask(model);
+    assert.deepEqual([found.kind, /ECONNREFUSED/.test(found.message)], ['transient', true]);
   });
 
   it('names https:// typed for a plain server', async () => {
