@@ -26,8 +26,9 @@ export class Check {
     this.#turn = turn;
   }
 
+  /** A run that is no longer due, because the check was switched off, ends with the turn. */
   get isDue(): boolean {
-    return this.#running !== undefined || (this.#command() !== undefined && this.#changes > this.#passedAt);
+    return this.#command() !== undefined && this.#changes > this.#passedAt;
   }
 
   /**

@@ -31,9 +31,11 @@ export interface TurnRun {
   /**
    * Works until the model has nothing more to do, or at once if there is nothing new for it. The loop calls
    * it again, in the same turn, when steering is still pending or it has recorded a notice for the model.
-   * A rejection fails the turn. After an abort it must settle promptly, either way, with all calls ended.
+   * A rejection fails the turn. After an abort it must settle promptly, either way.
    */
   respond(): Promise<void>;
+  /** After a failure or an abort: resolves once the calls that `respond` left running have ended. Never rejects. */
+  settle?(failure: Failure): Promise<void>;
 }
 
 /** An expected failure of a turn, with the reason that the hold will show. */

@@ -8,8 +8,12 @@ const flushed = new Set<SessionEvent['type']>([
   'inbox/enqueue',
   'inbox/edit',
   'inbox/discard',
+  'inbox/move',
+  'inbox/configure',
   'auto-run/set',
   'change/start',
+  // Were the destination's record to outlast this one, the rows would be in both sessions.
+  'transfer/start',
 ]);
 
 /** The one way that a session changes: log, apply, then notify. */
@@ -69,7 +73,7 @@ export class Journal {
   }
 
   release(): void {
-    this.#writer?.release();
+    this.#writer?.release(this.#unwritten);
   }
 
   #append(record: LogRecord): void {

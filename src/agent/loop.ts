@@ -8,7 +8,7 @@ import type { SessionEvent } from '../protocol/events.ts';
 import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
 import type { InboxItem } from '../protocol/queue.ts';
-import type { Failure, TurnEnding } from '../protocol/turn.ts';
+import type { TurnEnding } from '../protocol/turn.ts';
 import { currentOptions, type LoopParts } from './parts.ts';
 import { endingOf, type Phase, type Start, startFor } from './phase.ts';
 import { routeMessage, type Situation } from './route.ts';
@@ -49,7 +49,7 @@ export class AgentLoop {
 
   /** The window: it opens when a prompt is claimed, and closes on Stop, on failure and at the turn's end. */
   get acceptsNextStep(): boolean {
-    return this.turn !== undefined && !this.turn.signal.aborted && this.#phase.kind !== 'stopping';
+    return this.#phase.kind === 'admitting' || this.#phase.kind === 'running';
   }
 
   /** How often Stop has been pressed. A message that was slow to resolve compares it. */
@@ -78,13 +78,13 @@ export class AgentLoop {
       const { item, events, starts } = routeMessage(message, intent, {
         items: this.#inbox.items,
         rows: this.rows,
-        takesSteering: this.turn !== undefined && !(phase.kind === 'stopping' && phase.cause === 'stop'),
+        takesSteering: this.acceptsNextStep || (phase.kind === 'stopping' && phase.cause === 'send-now'),
         canStart: phase.kind === 'idle' || (phase.kind === 'stopping' && !phase.next),
-        missed: this.#missed(intent === 'send' ? undefined : sent.turnId, sent.stopped),
+        missed: this.#missed(intent === 'send' ? '' : (sent.turnId ?? ''), sent.stopped),
       });
       if (starts) this.#startNext({ trigger: 'send', itemIds: [item.id] }, events);
       else this.#parts.journal.commit(events);
-      if (phase.kind === 'idle' && message.sender === undefined) this.#spending.reset();
+      if (starts || (phase.kind === 'idle' && message.sender === undefined)) this.#spending.reset();
       return item;
     });
   }
@@ -171,7 +171,7 @@ export class AgentLoop {
       if (this.#phase.kind !== 'idle' || continuable?.turnId !== turnId) throw turnChanged();
       const returned = this.rows.filter((row) => row.undeliveredTo === turnId).map(requireNotEdited);
       const itemIds = returned.map((row) => row.id);
-      this.#startNext({ trigger: 'continue', itemIds, mode: continuable.mode }, []);
+      this.#startNext({ trigger: 'continue', itemIds, model: continuable.model, mode: continuable.mode }, []);
       this.#spending.reset();
     });
   }
@@ -193,9 +193,12 @@ export class AgentLoop {
     return this.#inbox.items.filter((item) => kind(item) && !claimed.has(item.id));
   }
 
-  #missed(turnId: TurnId | undefined, stopped: boolean | undefined): Situation['missed'] {
-    const ending = stopped ? ({ outcome: 'stopped' } as const) : this.#cutShort.get(turnId ?? '');
-    return ending && { turnId: turnId ?? '', ending, settled: !this.turn || this.turn.id !== turnId };
+  #missed(turnId: TurnId, stopped: boolean | undefined): Situation['missed'] {
+    const phase = this.#phase;
+    if (stopped) return { turnId, ending: { outcome: 'stopped' } };
+    const ending =
+      phase.kind === 'failing' && phase.turn.id === turnId ? endingOf(phase) : this.#cutShort.get(turnId);
+    return ending && { turnId, ending };
   }
 
   /** Listeners hear of a decision only when it is whole, with the head taken if it should be. */
@@ -243,11 +246,14 @@ export class AgentLoop {
       spending: this.#spending,
     });
     // Forced: if the log can't be written, the turn fails at its next append and the hold says why.
-    this.#parts.journal.force([{ type: 'turn/start', turnId: turn.id, itemIds, trigger, mode }]);
+    this.#parts.journal.force([{ type: 'turn/start', turnId: turn.id, itemIds, trigger, model, mode }]);
     this.#enter({ kind: 'admitting', turn });
     this.#work = runTurn(this.#parts, turn, claimed, {
       opened: () => this.#enter({ kind: 'running', turn }),
-      ended: (failure) => this.#end(turn, failure),
+      failed: (failure) => {
+        if (this.acceptsNextStep) this.#phase = { kind: 'failing', turn, failure };
+      },
+      ended: () => this.#end(turn),
     });
   }
 
@@ -256,11 +262,11 @@ export class AgentLoop {
     phase.turn.abort();
   }
 
-  #end(turn: RunningTurn, failure: Failure | undefined): void {
+  #end(turn: RunningTurn): void {
     const phase = this.#phase;
     if (phase.kind === 'closed') return;
     this.#decide(() => {
-      const ending = endingOf(phase, failure);
+      const ending = endingOf(phase);
       if (ending.outcome === 'failed') this.#cutShort.set(turn.id, ending);
       turn.end();
       this.#parts.journal.force([{ type: 'turn/end', turnId: turn.id, ending }]);

@@ -16,6 +16,8 @@ export interface Start {
 export type Phase =
   | { kind: 'idle' }
   | { kind: 'admitting' | 'running'; turn: RunningTurn }
+  /** The turn has failed, and ends when the commands that it left running do. */
+  | { kind: 'failing'; turn: RunningTurn; failure: Failure }
   /** `next` is reserved, and begins when the turn has settled. */
   | { kind: 'stopping'; turn: RunningTurn; cause: 'stop' | 'send-now'; next?: Start }
   | { kind: 'closed' };
@@ -24,7 +26,7 @@ export function startFor(row: InboxItem, trigger: Trigger): Start {
   return { trigger, itemIds: [row.id], model: row.model, mode: row.mode };
 }
 
-export function endingOf(phase: Phase, failure: Failure | undefined): TurnEnding {
+export function endingOf(phase: Phase): TurnEnding {
   if (phase.kind === 'stopping') return { outcome: phase.cause === 'stop' ? 'stopped' : 'replaced' };
-  return failure ? { outcome: 'failed', failure } : { outcome: 'completed' };
+  return phase.kind === 'failing' ? { outcome: 'failed', failure: phase.failure } : { outcome: 'completed' };
 }

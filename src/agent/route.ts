@@ -14,8 +14,8 @@ export interface Situation {
   takesSteering: boolean;
   /** No turn runs or has been promised the next start. */
   canStart: boolean;
-  /** Set if the turn that the message was typed for has been stopped or has failed, with `settled` once it is over. */
-  missed?: { turnId: TurnId; ending: TurnEnding; settled: boolean };
+  /** Set if the turn that the message was typed for has been stopped or has failed. */
+  missed?: { turnId: TurnId; ending: TurnEnding };
 }
 
 export interface Route {
@@ -30,7 +30,7 @@ export function routeMessage(message: UserMessage, intent: Intent, situation: Si
   const { items, rows, missed } = situation;
   const steers = intent === 'steer' && !slashCommandOf(message);
   if (missed) {
-    const route = steers ? asUndelivered(message, missed, situation) : asRow(message, rows);
+    const route = steers ? asUndelivered(message, missed.turnId, rows) : asRow(message, rows);
     return { ...route, events: [...route.events, brakeFor(missed.ending)] };
   }
   if (steers && situation.takesSteering) return asSteering(message, items);
@@ -52,14 +52,9 @@ function asSteering(message: UserMessage, items: readonly InboxItem[]): Route {
 }
 
 /** Late steering goes where it would be had it arrived in time: behind the rest of that turn's. */
-function asUndelivered(
-  message: UserMessage,
-  missed: NonNullable<Situation['missed']>,
-  { items, rows }: Situation,
-): Route {
-  if (!missed.settled) return asSteering(message, items);
-  const item = { ...newItem(message, 'queued'), undeliveredTo: missed.turnId };
-  const last = rows.findLastIndex((row) => row.undeliveredTo === missed.turnId);
+function asUndelivered(message: UserMessage, turnId: TurnId, rows: readonly InboxItem[]): Route {
+  const item = { ...newItem(message, 'queued'), undeliveredTo: turnId };
+  const last = rows.findLastIndex((row) => row.undeliveredTo === turnId);
   return { item, events: [enqueued(item, rows[last + 1]?.id)] };
 }
 

@@ -5,15 +5,17 @@ import type { SessionEvent } from '../protocol/events.ts';
 import type { InboxItem } from '../protocol/queue.ts';
 import type { Failure } from '../protocol/turn.ts';
 import { Check } from './check.ts';
-import { type Engine, TurnFailure } from './engine.ts';
+import { type Engine, TurnFailure, type TurnRun } from './engine.ts';
 import type { LoopParts } from './parts.ts';
 import { delivered, type RunningTurn } from './turn.ts';
 
 export interface TurnHooks {
   /** Admission is over and the prompt is in the transcript. */
   opened(): void;
+  /** Closes the window ahead of the end. */
+  failed(failure: Failure): void;
   /** Called once. It closes the window. */
-  ended(failure?: Failure): void;
+  ended(): void;
 }
 
 /** Takes a turn from its claim to its end. Never rejects. */
@@ -24,6 +26,7 @@ export async function runTurn(
   hooks: TurnHooks,
 ): Promise<void> {
   const check = new Check(parts, turn);
+  let run: TurnRun | undefined;
   try {
     const { engine, items } = await admit(parts, turn, claimed);
     turn.signal.throwIfAborted();
@@ -33,7 +36,7 @@ export async function runTurn(
     });
     turn.signal.throwIfAborted();
 
-    const run = engine.start(turn);
+    run = engine.start(turn);
     let repair = false;
     do {
       await run.respond();
@@ -43,12 +46,17 @@ export async function runTurn(
       }
       turn.signal.throwIfAborted();
     } while (repair || turn.steeringPending);
+    if (turn.handedOff.size > 0)
+      throw new Error(t('The agent did not confirm that it received your steering.'));
     // No await between finding no steering and ending: a steer accepted in that gap would be stranded.
-    hooks.ended(turn.handedOff.size > 0 ? unconfirmedSteering() : undefined);
+    hooks.ended();
   } catch (error) {
+    const failure = failureOf(error);
+    hooks.failed(failure);
+    await run?.settle?.(failure);
     turn.abort();
     await check.settle();
-    hooks.ended(failureOf(error));
+    hooks.ended();
   }
 }
 
@@ -111,8 +119,4 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 function failureOf(error: unknown): Failure {
   return error instanceof TurnFailure ? error.failure : { reason: 'error', message: messageOf(error) };
-}
-
-function unconfirmedSteering(): Failure {
-  return { reason: 'error', message: t('The agent did not confirm that it received your steering.') };
 }

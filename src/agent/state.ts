@@ -6,6 +6,13 @@ import type { SessionStatus } from '../protocol/session.ts';
 import type { Mode } from '../protocol/settings.ts';
 import type { Todo, Usage } from '../protocol/turn.ts';
 
+/** A turn, with what its row had of its own. */
+interface TurnOrigin {
+  turnId: TurnId;
+  model?: string;
+  mode?: Mode;
+}
+
 /** All that the log says of a session, apart from its transcript and the model's history. */
 export class SessionState {
   inbox: Inbox;
@@ -15,7 +22,7 @@ export class SessionState {
   context: SessionStatus['context'];
   todos: Todo[] = [];
   /** The last turn in the transcript, if it failed or was interrupted. */
-  continuable: { turnId: TurnId; mode?: Mode } | undefined;
+  continuable: TurnOrigin | undefined;
   /** How many changes have started since the last prompt. */
   changes = 0;
   /** Begun and not known to have ended. */
@@ -23,7 +30,7 @@ export class SessionState {
   /** Every message ever accepted, so that sending one again changes nothing. */
   readonly accepted = new Set<MessageId>();
   #firstWords = '';
-  #turn: { turnId: TurnId; mode?: Mode; inTranscript: boolean } | undefined;
+  #turn: (TurnOrigin & { inTranscript: boolean }) | undefined;
 
   constructor(autoRun = true) {
     this.inbox = { items: [], autoRun, returned: [] };
@@ -45,6 +52,8 @@ export class SessionState {
     switch (event.type) {
       case 'session/configure':
         this.options = { ...this.options, ...event.options };
+        // Choosing a model is how the user mends a turn that its model failed.
+        if (this.continuable && event.options.model) this.continuable.model = undefined;
         break;
       case 'inbox/enqueue':
         this.#accept(event.item.message);
@@ -52,9 +61,11 @@ export class SessionState {
       case 'inbox/edit':
         this.#accept(event.message);
         break;
-      case 'turn/start':
-        this.#turn = { turnId: event.turnId, mode: event.mode, inTranscript: event.trigger === 'continue' };
+      case 'turn/start': {
+        const { turnId, model, mode, trigger } = event;
+        this.#turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
         break;
+      }
       case 'user/message':
         // Not on Continue: what the turn before it changed has not been checked yet.
         this.changes = 0;

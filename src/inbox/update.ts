@@ -70,8 +70,10 @@ function steerRow(row: InboxItem, acceptsNextStep: boolean): InboxEvent[] {
   if (slashCommandOf(row.message)) {
     throw new Refusal('steer-unavailable', t('A command needs a turn of its own, so the row stays queued.'));
   }
+  // Steering runs as its turn does. The model and mode are kept for when it becomes a row again, unread.
+  const item = { ...newItem(row.message, 'steering'), model: row.model, mode: row.mode };
   // Enqueue first: a listener that stops the turn must already know the new item.
-  return [enqueued(newItem(row.message, 'steering')), discarded(row, 'steered')];
+  return [enqueued(item), discarded(row, 'steered')];
 }
 
 /** Ends at the first row that can't be steered, since none may overtake it. If that is the head, it refuses. */

@@ -22,6 +22,8 @@ export interface LogContents {
   damagedRecords: number;
   /** 0 if there is no log. */
   lastSegment: number;
+  /** Its bytes. With none, a window has created it and has yet to get its header in. */
+  lastSize?: number;
   /** The writer of the last segment, unless it let go. */
   owner?: Owner;
 }
@@ -36,6 +38,7 @@ export function readLog(folder: string, lastSegment = Infinity): LogContents {
   for (const [index, { number, bytes, header }] of segments.entries()) {
     if (number > lastSegment) break;
     log.lastSegment = number;
+    log.lastSize = bytes.length;
     log.owner = header && { pid: header.pid, at: header.at };
     log.records.push({ at: header?.at ?? 0, events: [{ type: 'session/open' }] });
     for (const text of linesOf(through(bytes, segments[index + 1]?.header?.after))) {
@@ -55,11 +58,13 @@ function addLine(log: LogContents, line: Line | undefined): void {
 /** What follows the last line break was torn by a crash and never acknowledged, so it is left out. */
 function* linesOf(bytes: Buffer): Generator<string> {
   for (let start = 0, end = bytes.indexOf(10); end !== -1; start = end + 1, end = bytes.indexOf(10, start)) {
-    yield bytes.toString('utf8', start, end);
+    // An editor that saved the file may have added a byte order mark, carriage returns or blank lines.
+    const text = bytes.toString('utf8', start, end).trim();
+    if (text) yield text;
   }
 }
 
-function headerOf(bytes: Buffer): Header | undefined {
+export function headerOf(bytes: Buffer): Header | undefined {
   const [first = ''] = linesOf(bytes);
   if (declaredFormat(first) > formatVersion) {
     throw new Refusal(

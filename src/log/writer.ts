@@ -3,9 +3,12 @@ import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { encodeLine, formatVersion, lastChecksum, type Line } from './lines.ts';
+import { encodeLine, formatVersion, type Header, lastChecksum, type Line } from './lines.ts';
+import { headerOf } from './read.ts';
 import { segmentPath } from './segments.ts';
 import { storageFailure } from './storage-failure.ts';
+
+const headerWaitMs = 500;
 
 export function notOwned(): Refusal {
   return new Refusal('session-not-owned', t('Another window has this session. Take it over to work here.'));
@@ -45,24 +48,27 @@ export class LogWriter {
   /** Writes all of the records or none. `flush` also makes them, and all before them, survive a power cut. */
   append(records: LogRecord[], flush: boolean): void {
     if (!this.isOwner) throw notOwned();
+    let written: Buffer;
     try {
       this.#file ??= this.#create();
-      this.#write(this.#file, this.#size === 0 ? [this.#header(), ...records] : records, flush);
+      written = this.#write(this.#file, records, flush);
     } catch (error) {
       throw this.isOwner ? storageFailure(error) : notOwned();
     }
     // A new owner creates its segment and then looks where ours ends, so if it has not come yet it will see this write.
-    if (!this.isOwner) throw notOwned();
+    // If it has, its header says whether it did.
+    if (!this.isOwner && awaitHeader(this.#nextPath)?.after !== lastChecksum(written)) throw notOwned();
   }
 
-  release(): void {
+  /** `unwritten` are records that could not be appended earlier. */
+  release(unwritten: LogRecord[] = []): void {
     const file = this.#file;
     const wasOwner = this.isOwner;
     this.#released = true;
     this.#file = undefined;
     if (file === undefined) return;
     try {
-      if (wasOwner) this.#write(file, [{ released: true }], false);
+      if (wasOwner) this.#write(file, [...unwritten, { released: true }], false);
     } catch {
       // Unmarked, the session is free again when this process ends.
     } finally {
@@ -84,8 +90,9 @@ export class LogWriter {
     return { format: formatVersion, at: Date.now(), pid: process.pid, after };
   }
 
-  #write(file: number, lines: Line[], flush: boolean): void {
-    const bytes = Buffer.from(lines.map(encodeLine).join(''));
+  #write(file: number, lines: Line[], flush: boolean): Buffer {
+    const whole = this.#size === 0 ? [this.#header(), ...lines] : lines;
+    const bytes = Buffer.from(whole.map(encodeLine).join(''));
     try {
       for (let done = 0; done < bytes.length;) {
         done += fs.writeSync(file, bytes, done, bytes.length - done, this.#size + done);
@@ -97,7 +104,19 @@ export class LogWriter {
       throw error;
     }
     this.#size += bytes.length;
+    return bytes;
   }
+}
+
+/** The header of a segment that another window has just created. Blocks, since no decision may be interleaved. */
+function awaitHeader(path: string): Header | undefined {
+  const deadline = performance.now() + headerWaitMs;
+  while (fs.existsSync(path) && performance.now() < deadline) {
+    const header = headerOf(fs.readFileSync(path));
+    if (header) return header;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+  }
+  return undefined;
 }
 
 function flushFolder(path: string): void {

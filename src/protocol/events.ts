@@ -55,7 +55,8 @@ export type LoopEvent =
       /** The items that it claimed. They stay pending until their transcript records are written. */
       itemIds: InboxItemId[];
       trigger: Trigger;
-      /** The row's own mode, which Continue keeps. */
+      /** The row's own model and mode, which Continue keeps. */
+      model?: string;
       mode?: Mode;
     }
   | { type: 'turn/end'; turnId: TurnId; ending: TurnEnding }
@@ -94,6 +95,9 @@ export interface StoredImage {
   blob: BlobId;
   mimeType: string;
 }
+
+/** The label of the notice that an Undo leaves, which is the one notice that no engine records. */
+export const undoneLabel = 'undone';
 
 /** What engines and tools record. `call/update` and `note` are for the user alone. */
 export type EngineEvent =

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs';
 import { isAlive, type LogContents, readLog } from '../log/read.ts';
-import { listSegments } from '../log/segments.ts';
+import { listSegments, segmentPath } from '../log/segments.ts';
 import { LogWriter } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
@@ -11,14 +12,23 @@ export interface OpenedLog extends LogContents {
   reread: () => LogRecord[];
 }
 
-/** Reads a session's log and becomes its owner, unless a live window is and `takeOver` is not set. */
-export function openLog(folder: string, takeOver: boolean): OpenedLog {
+/** `refresh` is a window catching up by itself with what another has done. */
+export type Occasion = 'open' | 'refresh' | 'take-over';
+
+export function mayClaim(log: Pick<LogContents, 'owner' | 'lastSize'>, occasion: Occasion): boolean {
+  if (occasion === 'take-over') return true;
+  // On a full disk no header gets written, and two windows would take the session from each other for ever.
+  return !isAlive(log.owner) && (occasion === 'open' || log.lastSize !== 0);
+}
+
+/** Reads a session's log, and becomes its owner if it may. */
+export function openLog(folder: string, occasion: Occasion): OpenedLog {
   // Reading comes first in any case: a log from a newer format is refused before anything is added to it.
   let log = readLog(folder);
-  const ownedElsewhere = isAlive(log.owner);
-  if (ownedElsewhere && !takeOver) return readOnly(folder, log);
+  if (!mayClaim(log, occasion)) return readOnly(folder, log);
 
   const writer = new LogWriter(folder, log.lastSegment + 1);
+  const hasSegment = () => listSegments(folder).includes(writer.segment);
   if (log.lastSegment > 0) {
     try {
       writer.claim();
@@ -27,16 +37,17 @@ export function openLog(folder: string, takeOver: boolean): OpenedLog {
         writer.release();
         return readOnly(folder, readLog(folder));
       }
-      // On a full disk a session that nobody has still opens, and its next append tries the claim again.
-      if (ownedElsewhere) throw error;
+      // On a full disk the session still opens, and its next append tries the claim again.
+      if (isAlive(log.owner) && !hasSegment()) throw error;
     }
     // The last owner may have written more between our reading and our claim.
-    if (ownedElsewhere) log = readLog(folder, log.lastSegment);
+    if (statSync(segmentPath(folder, log.lastSegment)).size !== log.lastSize)
+      log = readLog(folder, log.lastSegment);
   }
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
   const reread = () => {
     const { records } = readLog(folder, writer.segment);
-    return listSegments(folder).includes(writer.segment) ? records : [...records, opened];
+    return hasSegment() ? records : [...records, opened];
   };
   return { ...log, records: [...log.records, opened], writer, reread };
 }

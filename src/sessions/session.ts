@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Change } from '../agent/change.ts';
 import { Blobs } from '../log/blobs.ts';
-import { isAlive, type Owner } from '../log/read.ts';
+import type { Owner } from '../log/read.ts';
 import { logStamp } from '../log/segments.ts';
 import { notOwned } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
@@ -11,7 +11,7 @@ import type { SessionId, TurnId } from '../protocol/message.ts';
 import type { QueueSnapshot } from '../protocol/queue.ts';
 import type { SessionStatus, SessionSummary, SessionView } from '../protocol/session.ts';
 import type { Entry, TurnSummary } from '../protocol/transcript.ts';
-import { openLog } from './open-log.ts';
+import { mayClaim, type Occasion, openLog } from './open-log.ts';
 import { Tenure, type TenureParts } from './tenure.ts';
 import { recoverTransfer } from './transfer.ts';
 
@@ -25,8 +25,9 @@ export class Session {
   readonly #parts: TenureParts;
   #tenure: Tenure;
   /** The log and its owner as they were last read. */
-  #seen: { stamp?: string; owner?: Owner } = {};
+  #seen: { stamp?: string; owner?: Owner; lastSize?: number } = {};
   #revision = 0;
+  #closed = false;
   #ending: Promise<unknown> = Promise.resolve();
 
   constructor(folder: string, parts: Omit<TenureParts, 'blobs'>) {
@@ -41,7 +42,7 @@ export class Session {
         parts.onChange(change);
       },
     };
-    this.#tenure = this.#open(false);
+    this.#tenure = this.#open('open');
     this.#settleIn();
   }
 
@@ -60,21 +61,23 @@ export class Session {
 
   /** Refuses unless this window owns the session. */
   owned(): Tenure {
+    // Nothing would ever let go of a session that was claimed again after it was closed.
+    if (this.#closed) throw notOwned();
     this.refresh();
     if (this.#tenure.readOnly) throw notOwned();
     return this.#tenure;
   }
 
   takeOver(): void {
-    if (!this.#tenure.journal.isOwner) this.#reopen(true);
+    if (!this.#tenure.journal.isOwner) this.#reopen('take-over');
   }
 
   /** Catches up with other windows: one has taken the session, written to it, or let go of it. */
   refresh(): void {
     const stale = this.#tenure.readOnly
-      ? logStamp(this.folder) !== this.#seen.stamp || !isAlive(this.#seen.owner)
+      ? logStamp(this.folder) !== this.#seen.stamp || mayClaim(this.#seen, 'refresh')
       : !this.#tenure.journal.isOwner;
-    if (stale) this.#reopen(false);
+    if (stale) this.#reopen('refresh');
   }
 
   queue(): QueueSnapshot {
@@ -122,6 +125,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await Promise.all([this.#ending, this.#tenure.end()]);
   }
 
@@ -132,17 +136,17 @@ export class Session {
     return rows > 0 ? 'held' : 'idle';
   }
 
-  #open(takeOver: boolean): Tenure {
+  #open(occasion: Occasion): Tenure {
     const stamp = logStamp(this.folder);
-    const log = openLog(this.folder, takeOver);
-    this.#seen = { stamp, owner: log.owner };
+    const log = openLog(this.folder, occasion);
+    this.#seen = { stamp, owner: log.owner, lastSize: log.lastSize };
     return new Tenure(log, this.#parts);
   }
 
-  #reopen(takeOver: boolean): void {
+  #reopen(occasion: Occasion): void {
     // The turn stops first, in case the log can no longer be read.
     if (!this.#tenure.readOnly) this.#ending = Promise.all([this.#ending, this.#tenure.end()]);
-    this.#tenure = this.#open(takeOver);
+    this.#tenure = this.#open(occasion);
     this.#settleIn();
     this.#parts.onChange({ kind: 'reload' });
   }

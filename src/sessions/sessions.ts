@@ -75,7 +75,8 @@ export class Sessions {
     this.host.switches.set(session.id, undefined);
     this.#publish(session, { kind: 'deleted' });
     await closed;
-    await rm(doomed, { recursive: true, force: true });
+    // A command that was ending may have stored its output meanwhile.
+    for (const folder of [doomed, session.folder]) await rm(folder, { recursive: true, force: true });
   }
 
   loaded(): Iterable<Session> {

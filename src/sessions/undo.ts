@@ -1,3 +1,4 @@
+import { undoneLabel } from '../protocol/events.ts';
 import type { TurnId } from '../protocol/message.ts';
 import type { UndoResult } from '../protocol/operations.ts';
 import type { SessionHost } from './host.ts';
@@ -18,7 +19,7 @@ export async function undoChanges(
     if (await host.undoFile(file, session.blobs)) {
       journal.force([
         { type: 'file/undo', turnId, path },
-        { type: 'notice', label: 'undone', text: `The user undid an earlier turn's edits to ${name}.` },
+        { type: 'notice', label: undoneLabel, text: `The user undid an earlier turn's edits to ${name}.` },
       ]);
     } else {
       conflicts.push({ path, name });

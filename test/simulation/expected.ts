@@ -18,6 +18,8 @@ export class Expected {
   cutShort = new Map();
   stops = 0;
   cleared = undefined;
+  /** Whether the turn has failed and not yet ended, of which the log says nothing. */
+  isFailing = () => false;
 
   get claimed() {
     return [...(this.turn?.claimed ?? []), ...(this.reserved?.texts ?? [])];
@@ -43,14 +45,14 @@ export class Expected {
 
   accept({ text, intent, turnId, sender, stops }) {
     const { turn } = this;
-    const missed = stops === this.stops ? intent !== 'send' && this.cutShort.get(turnId) : 'stopped';
+    const ending = this.isFailing() && turn.id === turnId ? 'failed' : this.cutShort.get(turnId);
+    const missed = stops === this.stops ? intent !== 'send' && ending : 'stopped';
     if (missed) {
       if (intent !== 'steer') this.rows.push({ text });
-      else if (turn && turn.id === turnId) this.steering.push(text);
       else this.#addUndelivered(text, turnId ?? '');
       if (missed === 'stopped') this.autoRun = false;
       else this.held = true;
-    } else if (intent === 'steer' && turn && turn.cancelled !== 'stop') {
+    } else if (intent === 'steer' && turn && turn.cancelled !== 'stop' && !this.isFailing()) {
       this.steering.push(text);
     } else if (intent !== 'queue' && !sender && (!turn || (turn.cancelled && !this.reserved))) {
       this.rows.unshift({ text });

@@ -22,7 +22,8 @@ function onRow(make) {
   };
 }
 
-const windowRefusal = ({ turn }) => (turn && !turn.cancelled ? undefined : 'steer-unavailable');
+const windowRefusal = ({ turn, isFailing }) =>
+  turn && !turn.cancelled && !isFailing() ? undefined : 'steer-unavailable';
 
 function steer(expected, rows) {
   const texts = rows.map((row) => row.text);

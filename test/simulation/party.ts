@@ -40,7 +40,8 @@ export class Party {
     this.session = session;
     this.inFlight = [];
     this.views = [session.queue()];
-    const { journal } = session.current;
+    const { journal, loop } = session.current;
+    this.expected.isFailing = () => loop.phase.kind === 'failing';
     journal.follow(({ events }) => {
       if (this.session !== session) return;
       this.report(() => {

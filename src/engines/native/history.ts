@@ -1,8 +1,8 @@
 import type { Blobs } from '../../log/blobs.ts';
 import { contentTokens, textTokens } from '../../models/estimate.ts';
 import type { ModelMessage, ModelRequest, ToolSpec } from '../../models/model.ts';
-import type { AssistantPart, SessionEvent, ToolCall } from '../../protocol/events.ts';
-import { type CallId, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
+import { type AssistantPart, type SessionEvent, type ToolCall, undoneLabel } from '../../protocol/events.ts';
+import { type CallId, type SlashCommand, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
 import type { Thinking } from '../../protocol/settings.ts';
 import { resumeCalls } from './calls/deferred.ts';
 import { noticeMessage, saysSomething, toolMessage, userMessage } from './model-messages.ts';
@@ -12,6 +12,11 @@ interface OpenCall {
   call: ToolCall;
   started?: boolean;
   result?: ModelMessage;
+}
+
+interface OpenCommand extends SlashCommand {
+  /** It shares its turn with steering, which Send Now carried over or Continue put back. */
+  replyDue: boolean;
 }
 
 const interrupted = 'Interrupted: this call started and its result was lost. It may have had effects.';
@@ -35,6 +40,9 @@ export class History {
   #partial = '';
   /** What the user has sent in this turn since the model last spoke. */
   #unanswered: ModelMessage[] = [];
+  /** News of what the user did at some moment, perhaps during a request. It waits until the model is addressed again. */
+  #news: ModelMessage[] = [];
+  #command: OpenCommand | undefined;
   /** The model's own count of tokens, and how many messages it covers. */
   #measured: { tokens: number; messages: number } | undefined;
 
@@ -53,6 +61,11 @@ export class History {
 
   get modeNotice(): string | undefined {
     return this.#modeNotice;
+  }
+
+  /** The latest prompt, if it is a command that has not been carried out. Continue takes it up again. */
+  get command(): OpenCommand | undefined {
+    return this.#command;
   }
 
   hasCall(id: CallId): boolean {
@@ -80,6 +93,8 @@ export class History {
       case 'turn/end':
         return this.#closeTurn();
       case 'user/message':
+        this.#command = undefined;
+        return this.#addUser(event.message);
       case 'steering/message':
         return this.#addUser(event.message);
       case 'assistant/partial':
@@ -89,6 +104,8 @@ export class History {
         this.#partial = '';
         return this.#closeStep();
       case 'assistant/message':
+        // An outside agent carries out commands itself.
+        this.#command = undefined;
         this.#partial = '';
         this.#closeStep();
         return this.#addAssistant(event.model, event.content);
@@ -102,11 +119,12 @@ export class History {
         const open = this.#open.get(event.callId);
         if (!open) return;
         open.result ??= toolMessage(open.call, event, this.#blobs);
-        if (this.#open.values().every(({ result }) => result)) this.#closeStep();
+        if (this.#open.values().every(({ result }) => result)) this.#address();
         return;
       }
       case 'notice':
         if (event.label === modeLabel) this.#modeNotice = event.text;
+        if (event.label === undoneLabel) return void this.#news.push(noticeMessage(event.label, event.text));
         return this.#addNotice(event.label, event.text);
       case 'usage':
         if (event.context) this.#measured = { tokens: event.context.used, messages: this.#messages.length };
@@ -126,8 +144,11 @@ export class History {
   }
 
   #addUser(message: UserMessage): void {
-    this.#closeStep();
-    if (slashCommandOf(message) || (!message.text.trim() && message.attachments.length === 0)) return;
+    this.#address();
+    const command = slashCommandOf(message);
+    if (command) this.#command = { ...command, replyDue: this.#unanswered.length > 0 };
+    if (command || (!message.text.trim() && message.attachments.length === 0)) return;
+    if (this.#command) this.#command.replyDue = true;
     const added = userMessage(message, this.#blobs);
     this.#messages.push(added);
     this.#unanswered.push(added);
@@ -177,6 +198,12 @@ export class History {
     for (const notice of this.#held.splice(0)) this.#messages.push(notice);
   }
 
+  /** No request is under way, so a message added now does not come between one and its reply. */
+  #address(): void {
+    this.#closeStep();
+    for (const news of this.#news.splice(0)) this.#messages.push(news);
+  }
+
   #closeTurn(): void {
     this.#closeStep();
     for (const id of this.#inBackground) this.#addNotice(`background command ${id}`, interrupted);
@@ -194,6 +221,7 @@ export class History {
 
   #restart(messages: ModelMessage[]): void {
     this.#messages = messages;
+    this.#command = undefined;
     this.#system = undefined;
     this.#measured = undefined;
   }

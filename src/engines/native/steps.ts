@@ -2,7 +2,8 @@ import { t } from '@vscode/l10n';
 import { TurnFailure, type TurnRun } from '../../agent/engine.ts';
 import type { ModelError, Reply } from '../../models/model.ts';
 import type { EngineEvent } from '../../protocol/events.ts';
-import { type SlashCommand, slashCommandOf } from '../../protocol/message.ts';
+import type { SlashCommand } from '../../protocol/message.ts';
+import type { Failure } from '../../protocol/turn.ts';
 import { Background } from './calls/background.ts';
 import { type Call, openCalls, showCalls } from './calls/call.ts';
 import { Deferred } from './calls/deferred.ts';
@@ -40,28 +41,32 @@ export class Steps implements TurnRun {
   }
 
   async respond(): Promise<void> {
-    const { turn, history } = this.#context;
+    const { history } = this.#context;
     if (this.#lengthAtRest !== undefined) this.#replyDue = history.messages.length > this.#lengthAtRest;
     else await this.#open();
-    try {
-      await this.#work();
-    } finally {
-      // A failed turn lets its commands finish too. An aborted one is ending them.
-      if (this.#background.running) {
-        turn.setActivity({ kind: 'background' });
-        await this.#background.allEnded();
-      }
-    }
+    await this.#work();
     this.#lengthAtRest = history.messages.length;
   }
 
-  /** A command can share its turn with steering that Send Now carried over. */
+  /** A failed turn lets its commands finish. An aborted one is ending them. */
+  async settle({ message }: Failure): Promise<void> {
+    const { turn, session } = this.#context;
+    if (this.#background.running && !turn.signal.aborted) {
+      session.record({
+        type: 'note',
+        text: t('This turn failed, and ends when its commands do: {0}', message),
+      });
+      turn.setActivity({ kind: 'background' });
+    }
+    await this.#background.allEnded();
+  }
+
   async #open(): Promise<void> {
-    const { turn } = this.#context;
-    const commands = turn.opening.flatMap((message) => slashCommandOf(message) ?? []);
-    this.#replyDue = turn.continues || commands.length < turn.opening.length;
-    if (turn.continues) turn.record(carryOn);
-    for (const command of commands) await this.#runCommand(command);
+    const { turn, history } = this.#context;
+    const { command } = history;
+    this.#replyDue = !command || command.replyDue;
+    if (command) await this.#runCommand(command);
+    else if (turn.continues) turn.record(carryOn);
   }
 
   async #work(): Promise<void> {

@@ -181,6 +181,35 @@ describe('Auto-run', () => {
       assert.equal(agent.session.current.loop.turn.mode, 'plan');
     });
 
+    it('keeps the model of a row when its turn is continued, until the user chooses another', async () => {
+      const agent = open({ settings: { model: 'scripted/other' } });
+      const continued = async () => {
+        await agent.idle();
+        await agent.call('continueTurn', { turnId: agent.session.status().continuable });
+        return agent.session.current.loop.turn.model;
+      };
+      await agent.call('setAutoRun', { enabled: false });
+      await agent.queue('A');
+      await agent.update('A', { kind: 'configure', model: agent.model.id });
+      await agent.sendNow('A');
+      (await agent.model.next()).fail('fatal');
+      assert.equal(await continued(), agent.model.id);
+      (await agent.model.next()).fail('fatal');
+      await agent.idle();
+      await agent.call('configureSession', { model: 'scripted/third' });
+      assert.equal(await continued(), 'scripted/third');
+    });
+
+    it('counts spending anew for a prompt that is sent while a Stop settles', async () => {
+      const agent = open({ settings: { spendingLimit: 1 } });
+      (await agent.start('task'))
+        .call('ask_user_question', { questions: [{ question: 'Go on?' }] })
+        .end({ cost: 2 });
+      await agent.until(() => agent.session.status().cards[0]);
+      await Promise.all([agent.call('stop'), agent.send('instead')]);
+      assert.equal((await agent.model.next()).userTexts.at(-1), 'instead');
+    });
+
     it('makes a prompt a held row when there is no model', async () => {
       const agent = open({ settings: { model: undefined } });
       await agent.send('task');

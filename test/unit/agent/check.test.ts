@@ -49,6 +49,14 @@ describe('the check command', () => {
     assert.equal(agent.session.entries(0).at(-1).turn.check, 'failed');
   });
 
+  it('is given up when the session switches it off, and the queue goes on', async () => {
+    const agent = open();
+    await agent.changeSomething(await agent.start('task', 'A'));
+    await agent.run(0);
+    await agent.call('configureSession', { checkEnabled: false });
+    assert.deepEqual((await agent.model.next()).newUserTexts, ['A']);
+  });
+
   it('lets steering past it, and runs again if that led to more changes', async () => {
     const agent = open();
     await agent.changeSomething(await agent.start('task', 'A'));

@@ -20,6 +20,16 @@ describe('steering', () => {
     assert.deepEqual(agent.rows(), ['B']);
   });
 
+  it('gives a steered row its tighter mode back if it is never read', async () => {
+    const agent = open();
+    await agent.start('task', 'A');
+    await agent.update('A', { kind: 'configure', mode: 'plan' });
+    await agent.update('A', { kind: 'steer' });
+    await agent.call('stop');
+    await agent.idle();
+    assert.equal(agent.session.queue().items[0].mode, 'plan');
+  });
+
   it('keeps the row when the window has closed', async () => {
     const agent = open();
     await agent.start('task', 'A');

@@ -128,6 +128,12 @@ describe('a stored log', () => {
     assert.deepEqual(eventsRead(), before);
   });
 
+  it('is whole after an editor saved it with a byte order mark, CRLF and blank lines', () => {
+    const before = eventsRead();
+    store(segments.map((bytes) => `\uFEFF${bytes.toString().replaceAll('\n', '\r\n')}\r\n`));
+    assert.deepEqual([eventsRead(), readLog(folder).damagedRecords], [before, 0]);
+  });
+
   it('leaves out what an earlier owner wrote after it was taken over', () => {
     const before = eventsRead();
     appendFileSync(

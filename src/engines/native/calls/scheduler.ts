@@ -91,7 +91,7 @@ export class Scheduler {
   }
 
   async #start(group: Group, prepared: PreparedCalls): Promise<Halt | undefined> {
-    const { turn } = this.#context;
+    const { turn, session } = this.#context;
     const [first] = group;
     const starts = group
       .filter(isChange)
@@ -106,7 +106,8 @@ export class Scheduler {
         turn.streamOutput(first.request.id, text);
       },
       ask: (questions) => turn.ask(questions),
-      record: (...events) => turn.record(...events),
+      // What a tool has done is done, whether or not the log can take it.
+      record: (...events) => session.record(...events),
     });
     if (first.description.effect === 'read') {
       this.#reads.push({ group, work });

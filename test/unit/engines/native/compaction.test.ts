@@ -119,6 +119,29 @@ describe('compaction', () => {
     assert.deepEqual((await model.next()).userTexts, ['fresh']);
   });
 
+  it('is what Continue carries on after /compact failed, and not the task before it', async () => {
+    await agent.complete(await agent.send());
+    (await agent.send('/compact keep the names')).fail('fatal');
+    await agent.ending();
+    const summary = await agent.continue();
+    assert.match(summary.userTexts.at(-1), /keep the names/);
+    await agent.complete(summary, 'SUMMARY');
+    assert.deepEqual([model.requests.length, agent.entries('context').length], [3, 1]);
+  });
+
+  it('answers the steering that a failed /compact had carried, once it is continued', async () => {
+    (await agent.send()).call('read_file', { path: 'a.txt' }).end();
+    await model.next();
+    const { itemId } = await agent.queue('/compact');
+    await agent.steer('carried');
+    await agent.call('sendNow', { itemId, turnId: agent.status().running.turnId });
+    (await model.next()).fail('fatal');
+    await agent.until(() => agent.status().continuable);
+    (await agent.continue()).reply('SUMMARY');
+    const [summary, steering] = (await model.next()).userTexts;
+    assert.deepEqual([summary.includes('SUMMARY'), steering], [true, 'carried']);
+  });
+
   it('asks nothing of the model when there is nothing to compact', async () => {
     await agent.queue('/compact');
     assert.equal((await agent.ending()).outcome, 'completed');

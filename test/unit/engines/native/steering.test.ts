@@ -204,6 +204,28 @@ describe('steering in the engine', () => {
       assert.equal((await agent.ending()).outcome, 'failed');
       assert.equal(agent.statuses()[0], 'done');
     });
+
+    it('does not keep the window of a failed turn open, or its failure unsaid', async () => {
+      const { itemId } = await agent.queue('a row');
+      const { turnId } = agent.status().running;
+      await agent.steer('in time');
+      second.fail('fatal', { message: 'No credit.' });
+      await agent.doing('background');
+      assert.match(agent.entries('note')[0].text, /No credit/);
+      await assert.rejects(agent.call('updateQueue', { itemId, action: { kind: 'steer' } }), {
+        code: 'steer-unavailable',
+      });
+      assert.equal(
+        (await agent.call('prompt', { text: 'late', intent: 'steer', turnId })).placement,
+        'queued',
+      );
+      agent.release();
+      await agent.ending();
+      assert.deepEqual(
+        agent.items().map(({ preview }) => preview),
+        ['in time', 'late', 'a row'],
+      );
+    });
   });
 
   describe('a streaming reply', () => {
