@@ -5,10 +5,23 @@ import type { ResolveModel } from './model.ts';
 import { ServedModel } from './served-model.ts';
 import { findSource, isEndpoint, keyFault, keyName, sourceLabel } from './sources.ts';
 import { catalogueSpec, endpointSpec } from './specs.ts';
-import { loadWireFormat } from './wire-formats.ts';
+import { libraryApi, loadWireFormat } from './wire-formats.ts';
 
 /** A provider that has stalled must not hold up a queue for ever. An endpoint may just be a slow computer. */
 const hostedSilenceMs = 15 * 60_000;
+
+/** Loads the code that a first request to this model would wait for. It reads no key and contacts nobody. */
+export async function preloadServedModel(id: string, endpointsSetting: unknown): Promise<void> {
+  const [name, modelId] = splitModelId(id);
+  const source = findSource(name, endpointsSetting);
+  if ('error' in source) return;
+  const api = isEndpoint(source)
+    ? libraryApi[source.api]
+    : (await source.models()).find((model) => model.id === modelId)?.api;
+  if (api) await loadWireFormat(api);
+  // Node loads its own web classes on first use too.
+  await new Response('').text();
+}
 
 /** Finds the model of an endpoint or a provider. `readKey` is the only place that a key comes from. */
 export async function resolveServedModel(

@@ -98,7 +98,7 @@ export class Sessions {
     this.#shown = id;
   }
 
-  /** Loads Tiller's own engine and the model ahead of the first prompt. Nothing is contacted or started. */
+  /** Loads Tiller's own engine ahead of the first prompt. Nothing is contacted or started. */
   warm(id: SessionId): void {
     const { current } = this.open(id);
     const { model } = current.status();

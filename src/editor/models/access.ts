@@ -6,6 +6,8 @@ export type ModelKind = 'editor' | 'provider' | 'local' | 'endpoint' | 'agent';
 
 export interface ModelAccess {
   resolve: ResolveModel;
+  /** Loads a model's code ahead of its first prompt, which is also where a failure is reported. */
+  preload(modelId: string): void;
   /** Lets the user choose or set up a model, of one kind if given, and returns its id. */
   pick(kind?: ModelKind): Promise<string | undefined>;
   /** Asks for the key of this model's endpoint or provider, or of one that the user chooses. */
@@ -14,11 +16,12 @@ export interface ModelAccess {
 
 /** Everything but this file loads on first use. */
 export function createModelAccess(context: vscode.ExtensionContext): ModelAccess {
+  const endpoints = () => vscode.workspace.getConfiguration('tiller').get('endpoints');
+  const preloaded = new Set<string>();
   const { resolve, forget } = rememberModels(async (id) => {
     if (id.startsWith('editor/')) return (await import('./editor-model.ts')).resolveEditorModel(id);
     const { resolveServedModel } = await import('../../models/resolve.ts');
-    const endpoints = vscode.workspace.getConfiguration('tiller').get('endpoints');
-    return resolveServedModel(id, endpoints, (name) => context.secrets.get(name));
+    return resolveServedModel(id, endpoints(), (name) => context.secrets.get(name));
   });
   context.subscriptions.push(
     context.secrets.onDidChange(() => forget()),
@@ -29,6 +32,13 @@ export function createModelAccess(context: vscode.ExtensionContext): ModelAccess
   );
   return {
     resolve,
+    preload(id) {
+      if (preloaded.has(id) || /^(editor|agent)\//.test(id)) return;
+      preloaded.add(id);
+      import('../../models/resolve.ts')
+        .then(({ preloadServedModel }) => preloadServedModel(id, endpoints()))
+        .catch(() => {});
+    },
     async pick(kind) {
       const id = await (await import('./picker.ts')).pickModel(context, kind);
       // Choosing a model again is how a user has its server looked at anew.

@@ -138,7 +138,11 @@ export class Panel {
   }
 
   #warm(): void {
-    if (this.#updates) this.#parts.sessions.warm(this.#updates.session.id);
+    const session = this.#updates?.session;
+    if (!session) return;
+    this.#parts.sessions.warm(session.id);
+    const { model } = session.status();
+    if (model) this.#parts.models.preload(model);
   }
 
   #followShownSession(): void {
