@@ -139,9 +139,8 @@ describe('a reply', () => {
       `![three](${model.baseUrl}/b.png)`,
     ];
     (await begin()).reply(hostile.join('\n\n'));
-    await expectIdle(workbench);
     const reply = workbench.byId('assistant-message');
-    assert.deepEqual(await reply.locator('p').allTextContents(), hostile);
+    await until(async () => assert.deepEqual(await reply.locator('p').allTextContents(), hostile));
     assert.equal(await reply.locator('a, img, script').count(), 0);
   });
 
@@ -168,9 +167,8 @@ describe('a reply', () => {
     (await begin()).reply(
       `|a|b|c|d|e|\n|-|-|-|-|-|\n${Array.from({ length: 60 }, (_, n) => row(n)).join('')}`,
     );
-    await expectIdle(workbench);
     const table = workbench.panel.getByRole('table');
-    assert.equal(await table.getByRole('row').count(), 61);
+    await until(async () => assert.equal(await table.getByRole('row').count(), 61));
     const edges = await table.evaluate((element) =>
       [element, ...element.querySelectorAll('tr > :last-child')].map(
         (part) => part.getBoundingClientRect().right,
@@ -221,7 +219,7 @@ describe('a session of 10,000 entries', () => {
   it('opens at its end, scrolls back under a streaming reply without a jump or a blank, and stays small', async () => {
     // Makes the folder of this workspace's sessions.
     (await begin()).reply('Hello');
-    await expectIdle(workbench);
+    await expectText('Hello');
     const [sessions, shown] = [join(workbench.profile.storage, 'sessions'), await shownSessionId(workbench)];
     const root = readdirSync(sessions)
       .map((name) => join(sessions, name))

@@ -65,6 +65,12 @@ export class Follower {
     this.#showWhetherAway(scroller);
   };
 
+  /** `update` for between frames, when the user may have scrolled and its event has yet to come. */
+  readonly updateEarly = (): void => {
+    if (this.#scroller) this.#onScroll(this.#scroller);
+    this.update();
+  };
+
   jump(): void {
     this.following.value = true;
     this.#isPressed = false;

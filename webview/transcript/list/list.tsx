@@ -64,7 +64,7 @@ export function List({ entries }: { entries: EntryWindow }) {
   }, [entries, follower]);
 
   // At once, so that the scroll position is never seen clamped between a bubble going and its row coming.
-  useLayoutEffect(follower.update, [layout, pendingItems.value]);
+  useLayoutEffect(follower.updateEarly, [layout, pendingItems.value]);
   useEffect(jump, [sentCount.value]);
   useEffect(page, [layout]);
 
