@@ -4,7 +4,7 @@ import type { LogRecord, SessionEvent, SessionOptions, Transfer } from '../proto
 import type { MessageId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { SessionStatus } from '../protocol/session.ts';
 import type { Mode } from '../protocol/settings.ts';
-import type { Todo, Usage } from '../protocol/turn.ts';
+import type { Failure, Todo, TurnEnding, Usage } from '../protocol/turn.ts';
 
 /** A turn, with what its row had of its own. */
 interface TurnOrigin {
@@ -22,7 +22,7 @@ export class SessionState {
   context: SessionStatus['context'];
   todos: Todo[] = [];
   /** The last turn in the transcript, if it failed or was interrupted. */
-  continuable: TurnOrigin | undefined;
+  continuable: (TurnOrigin & { failure?: Failure }) | undefined;
   /** How many changes have started since the last prompt. */
   changes = 0;
   /** Begun and not known to have ended. */
@@ -75,10 +75,10 @@ export class SessionState {
         this.#deliver(event.message);
         break;
       case 'turn/end':
-        this.#endTurn(event.ending.outcome === 'failed' || event.ending.outcome === 'interrupted');
+        this.#endTurn(event.ending);
         break;
       case 'session/open':
-        this.#endTurn(true);
+        this.#endTurn({ outcome: 'interrupted' });
         break;
       case 'change/start':
         this.changes += 1;
@@ -117,9 +117,12 @@ export class SessionState {
     if (this.#turn) this.#turn.inTranscript = true;
   }
 
-  #endTurn(cutShort: boolean): void {
-    if (this.#turn?.inTranscript) this.continuable = cutShort ? this.#turn : undefined;
+  #endTurn(ending: TurnEnding): void {
+    const turn = this.#turn;
     this.#turn = undefined;
+    if (!turn?.inTranscript) return;
+    if (ending.outcome === 'failed') this.continuable = { ...turn, failure: ending.failure };
+    else this.continuable = ending.outcome === 'interrupted' ? turn : undefined;
   }
 
   #addUsage(usage: Usage): void {

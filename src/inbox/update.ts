@@ -38,7 +38,13 @@ export function updateRow(
     case 'to-composer':
       return returnedToComposer(requireNotEdited(row));
     case 'edit': {
-      const message = requireSendable({ ...row.message, id: randomUUID(), text: action.text });
+      // Without its key, so that the producer's next row does not replace what the user wrote.
+      const message = requireSendable({
+        ...row.message,
+        id: randomUUID(),
+        text: action.text,
+        key: undefined,
+      });
       return [{ type: 'inbox/edit', itemId, message }];
     }
     case 'draft': {
@@ -106,13 +112,13 @@ export function mergeRows(into: InboxItem, others: readonly InboxItem[]): InboxE
   ];
 }
 
-/** A new row goes last, or takes the place of the one with its sender and key. */
+/** A new row goes last, or takes the place of those with its sender and key. */
 export function addRow(rows: readonly InboxItem[], row: InboxItem): InboxEvent[] {
   const { sender, key } = row.message;
-  const replaced =
-    key !== undefined &&
-    rows.find((old) => old.message.key === key && old.message.sender === sender && !isBeingEdited(old));
-  if (replaced) return [enqueued(row, replaced.id), discarded(replaced, 'replaced')];
-  requireRoom(rows.length + 1);
-  return [enqueued(row)];
+  const replaced = rows.filter(
+    (old) =>
+      key !== undefined && old.message.key === key && old.message.sender === sender && !isBeingEdited(old),
+  );
+  if (replaced.length === 0) requireRoom(rows.length + 1);
+  return [enqueued(row, replaced[0]?.id), ...replaced.map((old) => discarded(old, 'replaced'))];
 }

@@ -40,7 +40,7 @@ export interface QueueSnapshot {
   items: QueueItem[];
   autoRun: boolean;
   hold?: Hold;
-  /** When the hold resumes by itself, after the user chose to wait for a limit's reset. */
+  /** When the failed turn and the queue carry on by themselves, after the user chose to wait for a limit's reset. */
   resumeAt?: number;
   /** The running turn. */
   turnId?: TurnId;

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { SessionState } from '../agent/state.ts';
@@ -18,6 +19,9 @@ interface Listing {
   tooNew?: boolean;
 }
 
+/** Ends the name of a session's folder while it is being removed. */
+export const deletedSuffix = '.deleted';
+
 export function isSessionId(name: string): boolean {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(name);
 }
@@ -31,7 +35,12 @@ export async function listStored(
   if (!existsSync(root)) return [];
   const known = readIndex(root);
   const listings = new Map<SessionId, Listing>();
-  for (const id of readdirSync(root).filter((name) => isSessionId(name) && !except.has(name))) {
+  const names = readdirSync(root);
+  // A crash may have cut a deletion short.
+  for (const name of names.filter((name) => name.endsWith(deletedSuffix))) {
+    await rm(join(root, name), { recursive: true, force: true }).catch(onError);
+  }
+  for (const id of names.filter((name) => isSessionId(name) && !except.has(name))) {
     try {
       const stamp = logStamp(join(root, id));
       if (stamp === undefined) continue;

@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import { requireSendable } from '../inbox/items.ts';
 import { messageOf } from '../protocol/errors.ts';
-import type { SessionId, UserMessage } from '../protocol/message.ts';
+import { type SessionId, slashCommandOf, type UserMessage } from '../protocol/message.ts';
 
 export type HookResult =
   | undefined
@@ -23,6 +23,7 @@ export async function submitPrompt(
   sessionId: SessionId,
   message: UserMessage,
 ): Promise<UserMessage> {
+  if (slashCommandOf(message)) return message;
   let { text } = message;
   for (const hook of hooks) {
     const result = await callHook(hook, { sessionId, text, sender: message.sender });

@@ -93,13 +93,17 @@ function createHandlers(sessions: Sessions): Handlers {
       return { sessionId, autoRun: enabled, dispatched };
     },
     resume(params) {
-      const { loop, queue } = owned(params);
-      if (params.atReset) queue.resumeAtReset((error) => host.logError(error));
+      const { loop, resetWait } = owned(params);
+      if (params.atReset) resetWait.begin((error) => host.logError(error));
       else loop.resume();
     },
     drain: (params) => ({ dispatched: owned(params).loop.drain() }),
     transferQueue: (params) => transferRows(open(params), sessions.open(params.toSessionId)),
-    stop: (params) => owned(params).loop.stop(),
+    stop(params) {
+      const { loop, resetWait } = owned(params);
+      loop.stop();
+      resetWait.cancel();
+    },
     continueTurn: (params) => owned(params).loop.continueTurn(params.turnId),
     answerQuestion: (params) => cards(params).answer(params.cardId, 'question', params.answers),
     answerApproval: ({ sessionId, cardId, ...verdict }) =>

@@ -4,23 +4,18 @@ import { discarded, enqueuedAgain, isBeingEdited, rowHasGone } from '../inbox/it
 import { previewItem } from '../inbox/preview.ts';
 import type { Hold, InboxItem, QueueSnapshot } from '../protocol/queue.ts';
 
-/** The queue header's side of a session: the snapshot, Clear all with its Undo, and Resume. */
+/** The queue header's side of a session: the snapshot, and Clear all with its Undo. */
 export class QueueControls {
   readonly #loop: AgentLoop;
   readonly #journal: Journal;
   #cleared: { rows: InboxItem[]; hold: Hold | undefined } | undefined;
-  #wait: { hold: Hold; until: number; timer: NodeJS.Timeout } | undefined;
 
   constructor(loop: AgentLoop, journal: Journal) {
     this.#loop = loop;
     this.#journal = journal;
-    journal.follow(({ events }) => {
-      const switchedOff = events.some((event) => event.type === 'auto-run/set' && !event.enabled);
-      if (switchedOff || journal.state.inbox.hold !== this.#wait?.hold) this.stopWaiting();
-    });
   }
 
-  snapshot(): Omit<QueueSnapshot, 'sessionId' | 'revision'> {
+  snapshot(): Omit<QueueSnapshot, 'sessionId' | 'revision' | 'resumeAt'> {
     const { items, autoRun, hold, returned } = this.#journal.state.inbox;
     const { claimed, phase, turn } = this.#loop;
     const [head] = this.#loop.rows;
@@ -28,7 +23,6 @@ export class QueueControls {
       items: items.map((item) => previewItem(item, claimed.has(item.id))),
       autoRun,
       hold: head && (hold ?? (isBeingEdited(head) ? { reason: 'editing' } : undefined)),
-      resumeAt: this.#wait?.until,
       turnId: turn?.id,
       cancelling: phase.kind === 'stopping' ? phase.cause : undefined,
       canUndoClear: this.#cleared !== undefined,
@@ -56,39 +50,5 @@ export class QueueControls {
       this.#loop.commit(hold ? [...restored, { type: 'hold/set', hold }] : restored);
       this.#cleared = undefined;
     });
-  }
-
-  /** When the limit resets, carries on the turn that it cut short, and after that the queue. */
-  resumeAtReset(onError: (error: unknown) => void): void {
-    const { hold } = this.#journal.state.inbox;
-    const until = hold && 'resetAt' in hold ? hold.resetAt : undefined;
-    if (!hold || until === undefined) return this.#loop.resume();
-    this.#journal.publisher.batch(() => {
-      this.#loop.commit([{ type: 'auto-run/set', enabled: true }]);
-      this.stopWaiting();
-      // Polled, since a timer does not count the time that a laptop sleeps.
-      const timer = setInterval(() => {
-        if (Date.now() < until || this.#loop.turn) return;
-        try {
-          this.#carryOn();
-        } catch (error) {
-          onError(error);
-        }
-      }, 1000);
-      this.#wait = { hold, until, timer };
-    });
-  }
-
-  stopWaiting(): void {
-    clearInterval(this.#wait?.timer);
-    this.#wait = undefined;
-  }
-
-  #carryOn(): void {
-    this.stopWaiting();
-    this.#journal.publisher.publish({ kind: 'queue' });
-    const { continuable } = this.#journal.state;
-    if (continuable) this.#loop.continueTurn(continuable.turnId);
-    else this.#loop.resume();
   }
 }

@@ -1,3 +1,4 @@
+import { existsSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Change } from '../agent/change.ts';
@@ -5,7 +6,7 @@ import { Blobs } from '../log/blobs.ts';
 import type { Owner } from '../log/read.ts';
 import { logStamp } from '../log/segments.ts';
 import { notOwned } from '../log/writer.ts';
-import { Refusal } from '../protocol/errors.ts';
+import { messageOf, Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
 import type { SessionId, TurnId } from '../protocol/message.ts';
 import type { QueueSnapshot } from '../protocol/queue.ts';
@@ -53,10 +54,9 @@ export class Session {
 
   /** Nothing runs or waits in it, so this window can let go of it. */
   get isAtRest(): boolean {
-    const { readOnly, loop, journal, intake, engines } = this.#tenure;
-    return (
-      readOnly || !(loop.turn || journal.state.inbox.items.length > 0 || intake.isBusy || engines.haveJobs)
-    );
+    const { readOnly, loop, journal, intake, engines, resetWait } = this.#tenure;
+    const waits = journal.state.inbox.items.length > 0 || intake.isBusy || resetWait.until !== undefined;
+    return readOnly || !(loop.turn || engines.haveJobs || waits);
   }
 
   /** Refuses unless this window owns the session. */
@@ -81,7 +81,8 @@ export class Session {
   }
 
   queue(): QueueSnapshot {
-    return { sessionId: this.id, revision: this.#revision, ...this.#tenure.queue.snapshot() };
+    const { queue, resetWait } = this.#tenure;
+    return { sessionId: this.id, revision: this.#revision, ...queue.snapshot(), resumeAt: resetWait.until };
   }
 
   status(): SessionStatus {
@@ -124,9 +125,26 @@ export class Session {
     return this.#tenure.journal.records();
   }
 
+  /** Ends the turn and moves the folder out of the way. If it can't be moved, the session is open as after a crash. */
+  discard(path: string): void {
+    // Windows renames no folder with an open file in it.
+    this.#endTenure(this.owned());
+    try {
+      if (existsSync(this.folder)) renameSync(this.folder, path);
+    } catch (error) {
+      this.#reopen('take-over');
+      throw new Refusal('storage-failed', t('The session could not be deleted: {0}', messageOf(error)));
+    }
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([this.#ending, this.#tenure.end()]);
+    this.#endTenure(this.#tenure);
+    await this.#ending;
+  }
+
+  #endTenure(tenure: Tenure): void {
+    this.#ending = Promise.all([this.#ending, tenure.end()]);
   }
 
   #state(rows: number): SessionSummary['state'] {
@@ -145,7 +163,7 @@ export class Session {
 
   #reopen(occasion: Occasion): void {
     // The turn stops first, in case the log can no longer be read.
-    if (!this.#tenure.readOnly) this.#ending = Promise.all([this.#ending, this.#tenure.end()]);
+    if (!this.#tenure.readOnly) this.#endTenure(this.#tenure);
     this.#tenure = this.#open(occasion);
     this.#settleIn();
     this.#parts.onChange({ kind: 'reload' });

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
@@ -8,7 +7,7 @@ import { logStamp } from '../log/segments.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { MessageId, SessionId } from '../protocol/message.ts';
 import type { SessionSummary } from '../protocol/session.ts';
-import { isSessionId, listStored } from './catalogue.ts';
+import { deletedSuffix, isSessionId, listStored } from './catalogue.ts';
 import { agentOf } from './engines.ts';
 import { writeFork } from './fork.ts';
 import type { PromptHook } from './hooks.ts';
@@ -65,13 +64,12 @@ export class Sessions {
   }
 
   async delete(session: Session): Promise<void> {
-    session.owned();
+    // Renamed first, so that a crash can't leave half of a session to be listed.
+    const doomed = `${session.folder}${deletedSuffix}`;
+    session.discard(doomed);
     const closed = session.close();
     this.#loaded.delete(session.id);
     this.#created.delete(session.id);
-    // Renamed first, so that a crash can't leave half of a session to be listed.
-    const doomed = `${session.folder}.deleted`;
-    if (existsSync(session.folder)) renameSync(session.folder, doomed);
     this.host.switches.set(session.id, undefined);
     this.#publish(session, { kind: 'deleted' });
     await closed;

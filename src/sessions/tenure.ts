@@ -14,6 +14,7 @@ import type { SessionHost } from './host.ts';
 import { Intake } from './intake.ts';
 import type { OpenedLog } from './open-log.ts';
 import { QueueControls } from './queue-controls.ts';
+import { ResetWait } from './reset-wait.ts';
 import { Transcript } from './transcript.ts';
 
 /** Older entries are read from the log again when the user scrolls to them. */
@@ -34,6 +35,7 @@ export class Tenure {
   readonly transcript = new Transcript();
   readonly loop: AgentLoop;
   readonly queue: QueueControls;
+  readonly resetWait: ResetWait;
   readonly intake: Intake;
   readonly engines: Engines;
   readonly #loopParts: LoopParts;
@@ -72,6 +74,7 @@ export class Tenure {
     };
     this.loop = new AgentLoop(this.#loopParts);
     this.queue = new QueueControls(this.loop, this.journal);
+    this.resetWait = new ResetWait(this.loop, this.journal);
     this.intake = new Intake(this.loop, state, blobs, host);
   }
 
@@ -102,7 +105,7 @@ export class Tenure {
   /** Lets go of the log at once, and resolves when the turn and every process have ended. */
   async end(): Promise<void> {
     this.#ended = true;
-    this.queue.stopWaiting();
+    this.resetWait.cancel();
     const settled = this.loop.close();
     this.journal.release();
     await Promise.all([settled, this.engines.dispose()]);

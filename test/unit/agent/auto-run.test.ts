@@ -230,6 +230,15 @@ describe('Auto-run', () => {
       assert.deepEqual((await agent.model.next()).userTexts, ['task!']);
     });
 
+    it('does not let a hook rewrite /clear into a prompt', async () => {
+      const agent = open();
+      agent.sessions.onPromptSubmit(({ text }) => ({ action: 'rewrite', text: `${text}\nBe brief.` }));
+      answerAll(agent);
+      await agent.send('/clear');
+      await agent.idle();
+      assert.deepEqual([agent.logged(), agent.model.requests.length], [['/clear'], 0]);
+    });
+
     it('holds the next row at the spending limit, and Resume allows as much again', async () => {
       const agent = open({ settings: { spendingLimit: 1 } });
       const step = await agent.start('task', 'A', 'B', 'C', 'D');
@@ -256,6 +265,20 @@ describe('Auto-run', () => {
       assert.equal(agent.model.requests.length, 3);
     });
 
+    it('waits for a reset with no rows too, unless Stop calls the wait off', async () => {
+      const agent = open({ settings: { retryBudgetSeconds: 0 } });
+      await agent.call('setAutoRun', { enabled: false });
+      (await agent.start('task')).fail('transient', { retryAfterMs: 50 });
+      await agent.idle();
+      await agent.call('resume', { atReset: true });
+      assert.deepEqual([agent.session.queue().resumeAt > 0, agent.session.isAtRest], [true, false]);
+      await agent.call('stop');
+      assert.equal(agent.session.queue().resumeAt, undefined);
+      await agent.call('resume', { atReset: true });
+      assert.match((await agent.model.next()).userTexts.at(-1), /Carry on/);
+      assert.equal(agent.session.queue().autoRun, false);
+    });
+
     it('starts no row past an approval, which the row does not answer', async () => {
       const agent = open();
       (await agent.start('task', 'also update the docs')).call('run_command', { command: 'node -v' }).end();
@@ -277,6 +300,26 @@ describe('Auto-run', () => {
       await agent.steer('other', { sender: 'bot', key: 'build' });
       await agent.queue('second', { sender: 'ci', key: 'build' });
       assert.deepEqual([agent.rows(), agent.session.queue().turnId], [['second', 'other'], undefined]);
+    });
+
+    it('do not replace a row that the user has rewritten', async () => {
+      const agent = open();
+      await agent.call('setAutoRun', { enabled: false });
+      await agent.queue('first', { sender: 'ci', key: 'build' });
+      await agent.update('first', { kind: 'edit', text: 'my words' });
+      await agent.queue('second', { sender: 'ci', key: 'build' });
+      assert.deepEqual(agent.rows(), ['my words', 'second']);
+    });
+
+    it('replace every row with their key, when an older one has come back', async () => {
+      const agent = open();
+      await agent.call('setAutoRun', { enabled: false });
+      await agent.queue('first', { sender: 'ci', key: 'build' });
+      await agent.call('clearQueue');
+      await agent.queue('second', { sender: 'ci', key: 'build' });
+      await agent.call('undoClear');
+      await agent.queue('third', { sender: 'ci', key: 'build' });
+      assert.deepEqual(agent.rows(), ['third']);
     });
 
     it('drain switches on only if the head starts', async () => {

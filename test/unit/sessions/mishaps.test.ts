@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import fs, { readdirSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import fs, { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { listSegments } from '../../../src/log/segments.ts';
 import { agentsOfSuite } from '../../support/agent.ts';
 import { fillDisk, freeDisk } from '../../support/disk.ts';
@@ -90,6 +92,23 @@ describe('a session', () => {
     await agent.call('undoChanges', { turnId: turn.turnId });
     streaming.call('read_file', { path: 'a.txt' }).end();
     assert.match((await agent.model.next()).newUserTexts.join(), /undid.*a\.txt/);
+  });
+
+  it('that could not be deleted says why, and can be worked in', async () => {
+    const agent = open();
+    await agent.start('task');
+    // A folder can't be renamed over one that has something in it.
+    mkdirSync(join(`${agent.session.folder}.deleted`, 'blobs'), { recursive: true });
+    await assert.rejects(agent.call('deleteSession'), { code: 'storage-failed' });
+    await agent.start('again');
+    assert.deepEqual(agent.logged(), ['task', 'again']);
+  });
+
+  it('whose deletion a crash cut short is gone after the next listing', async () => {
+    const agent = open();
+    mkdirSync(join(agent.root, `${randomUUID()}.deleted`, 'blobs'), { recursive: true });
+    await agent.call('listSessions');
+    assert.deepEqual(readdirSync(agent.root), []);
   });
 
   it('that is deleted leaves none of a running command’s output behind', async () => {
