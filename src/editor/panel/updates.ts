@@ -1,6 +1,7 @@
 import type { Change } from '../../agent/change.ts';
 import type { HostMessage, SessionUpdate } from '../../protocol/panel.ts';
 import type { TranscriptDelta } from '../../protocol/transcript.ts';
+import { shownOutputLength } from '../../protocol/turn.ts';
 import type { Session } from '../../sessions/session.ts';
 
 const frameMs = 16;
@@ -59,17 +60,13 @@ export class Updates {
   }
 
   #addDelta(delta: TranscriptDelta): void {
+    if (delta.op !== 'append') return void this.#deltas.push(delta);
     const last = this.#deltas.at(-1);
-    if (
-      delta.op === 'append' &&
-      last?.op === 'append' &&
-      last.index === delta.index &&
-      last.field === delta.field
-    ) {
-      this.#deltas[this.#deltas.length - 1] = { ...last, text: last.text + delta.text };
-    } else {
-      this.#deltas.push(delta);
-    }
+    const continues = last?.op === 'append' && last.index === delta.index && last.field === delta.field;
+    if (continues) this.#deltas.pop();
+    const text = continues ? last.text + delta.text : delta.text;
+    // A command can print megabytes in a frame, of which the page keeps only the end.
+    this.#deltas.push({ ...delta, text: delta.field === 'output' ? text.slice(-shownOutputLength) : text });
   }
 
   #view(): HostMessage {

@@ -81,6 +81,14 @@ describe('Updates', () => {
     assert.deepEqual(appended(), ['a', 'bc', 'd', 'e']);
   });
 
+  it("posts no more of a command's output than the page keeps", () => {
+    turn.record({ type: 'call/update', call: { callId: 'c', kind: 'command', status: 'running' } });
+    settle();
+    for (const text of ['a'.repeat(50_000), 'b'.repeat(3000), 'end']) turn.streamOutput('c', text);
+    updates.flush();
+    assert.deepEqual(appended(), [kit.session.view().entries.at(-1).call.output]);
+  });
+
   it('posts the queue and the status only when they have changed', async () => {
     settle();
     updates.add({ kind: 'status' });
