@@ -35,7 +35,7 @@ export const panelSchemas = {
   /** Allows `Environment.projectCommands` in this workspace. */
   allowProjectCommands: z.object({}),
   /** Files, folders, the selection and problems that match what follows an `@`. */
-  findReferences: z.object({ query: text }),
+  findReferences: z.object({ query: text, wait: z.optional(z.boolean()) }),
   /** Slower than `findReferences`, so asked for separately. */
   findSymbols: z.object({ query: text }),
   /** The references for files that were dropped on the panel. */
@@ -59,8 +59,14 @@ export interface ReferenceChoice {
   reference: Reference;
 }
 
+export interface FoundReferences {
+  choices: ReferenceChoice[];
+  /** The files are still being listed. Asking again with `wait` gives the best of them all. */
+  partial: boolean;
+}
+
 interface PanelResults {
-  findReferences: ReferenceChoice[];
+  findReferences: FoundReferences;
   findSymbols: ReferenceChoice[];
   resolveUris: ReferenceChoice[];
   /** A message that starts with `/name` gets that file attached by the host. */

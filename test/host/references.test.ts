@@ -40,7 +40,7 @@ describe('References', () => {
     write('refs/built/basket.js', '');
     const path = write('refs/baskets/my basket.js', '');
     await until(async () =>
-      assert.deepEqual(await findReferences(workspace, 'Basket'), [
+      assert.deepEqual((await findReferences(workspace, 'Basket', true)).choices, [
         { label: 'refs/baskets/', reference: { kind: 'folder', path: dirname(path) } },
         { label: 'refs/baskets/my basket.js', reference: { kind: 'file', path } },
       ]),

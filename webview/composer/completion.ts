@@ -43,7 +43,14 @@ function commandsFor(query: string, promptFiles: { name: string; description: st
 async function suggest(asked: Mention): Promise<void> {
   const { query } = asked;
   const show = (found: Suggestion[]) => {
-    if (mention === asked) suggestions.value = found.slice(0, shownAtMost);
+    if (mention !== asked) return;
+    // Later results must not change what the user has moved to.
+    const picked = selectedIndex.value > 0 && suggestions.value[selectedIndex.value]?.text;
+    suggestions.value = found.slice(0, shownAtMost);
+    selectedIndex.value = Math.max(
+      0,
+      suggestions.value.findIndex(({ text }) => text === picked),
+    );
   };
   if (asked.sign === '/') {
     show(commandsFor(query, []));
@@ -54,7 +61,9 @@ async function suggest(asked: Mention): Promise<void> {
     detail: choice.detail,
     choice,
   });
-  const choices = await request('findReferences', { query });
+  const early = await request('findReferences', { query });
+  if (early.partial) show(early.choices.map(toSuggestion));
+  const { choices } = early.partial ? await request('findReferences', { query, wait: true }) : early;
   // A name that was typed out in full needs no picking.
   const typed = choices.find(({ label }) => label === query);
   if (typed) changeDraft((draft) => withReference(draft, typed));

@@ -43,7 +43,7 @@ export function createRouter(
     selectModel: async (params) => (await sessionActions()).selectModel(parts, params),
     remedy: async ({ sessionId, remedy }) =>
       (await sessionActions()).mend(parts, sessions.open(sessionId), remedy),
-    findReferences: async ({ query }) => (await choices()).findReferences(workspace, query),
+    findReferences: async ({ query, wait }) => (await choices()).findReferences(workspace, query, wait),
     findSymbols: async ({ query }) => (await choices()).findSymbols(workspace, query),
     resolveUris: async ({ uris }) => (await choices()).droppedChoices(workspace, uris),
     listPromptFiles: async () => (await import('../references/prompt-files.ts')).listPromptFiles(workspace),

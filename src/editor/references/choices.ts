@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { Refusal } from '../../protocol/errors.ts';
-import type { ReferenceChoice } from '../../protocol/panel.ts';
+import type { FoundReferences, ReferenceChoice } from '../../protocol/panel.ts';
 import { namePath } from '../../tools/paths.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { fileIndex } from './file-index.ts';
@@ -10,7 +10,11 @@ import { freezeSelection, nameLines } from './selection.ts';
 
 const mostChoices = 30;
 
-export async function findReferences(workspace: Workspace, query: string): Promise<ReferenceChoice[]> {
+export async function findReferences(
+  workspace: Workspace,
+  query: string,
+  wait = false,
+): Promise<FoundReferences> {
   const lowerQuery = query.toLowerCase();
   const selection = freezeSelection();
   const special: ReferenceChoice[] = [
@@ -20,8 +24,7 @@ export async function findReferences(workspace: Workspace, query: string): Promi
     { label: 'problems', detail: t('Errors and warnings in the editor'), reference: { kind: 'problems' } },
   ];
   const open = openFiles().map((uri) => namePath(workspace, uri.fsPath).name);
-  // A bare `@` is answered at once, and starts the listing that the next key press needs.
-  const index = await fileIndex(workspace, { wait: query !== '' });
+  const { index, partial } = await fileIndex(workspace, wait);
   const names = new Set([
     ...open.filter((name) =>
       name
@@ -29,12 +32,13 @@ export async function findReferences(workspace: Workspace, query: string): Promi
         .toLowerCase()
         .startsWith(lowerQuery),
     ),
-    ...(index?.find(query, mostChoices) ?? []),
+    ...index.find(query, mostChoices),
   ]);
-  return [
+  const choices = [
     ...special.filter(({ label }) => label.startsWith(lowerQuery)),
     ...[...names].slice(0, mostChoices).map((name) => pathChoice(workspace, name, name.endsWith('/'))),
   ];
+  return { choices, partial };
 }
 
 export async function findSymbols(workspace: Workspace, query: string): Promise<ReferenceChoice[]> {

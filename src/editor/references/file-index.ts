@@ -4,27 +4,34 @@ import type { Workspace } from '../../tools/workspace.ts';
 import { NameIndex } from './name-index.ts';
 
 const mostFiles = 500_000;
-/** How long a key press waits for a new listing when there is an older one to answer from. */
-const patienceMs = 80;
+/** How long a key press waits for a new listing, before it is answered from an older or an unfinished one. */
+const patienceMs = 50;
 const keptMs = 60_000;
 
 let index: NameIndex | undefined;
-let listing: Promise<NameIndex> | undefined;
+let listing: { next: NameIndex; done: Promise<void> } | undefined;
 let freshUntil = 0;
 let forget: NodeJS.Timeout | undefined;
 
 /** The workspace's files and folders. A small one is listed anew at nearly every key press, a large one seldom. */
-export async function fileIndex(workspace: Workspace, { wait = true } = {}): Promise<NameIndex | undefined> {
+export async function fileIndex(
+  workspace: Workspace,
+  wait: boolean,
+): Promise<{ index: NameIndex; partial: boolean }> {
   clearTimeout(forget);
   forget = globalThis.setTimeout(() => (index = undefined), keptMs).unref();
-  if (index && performance.now() < freshUntil) return index;
-  listing ??= list(workspace).finally(() => (listing = undefined));
-  return index || !wait ? Promise.race([listing, setTimeout(patienceMs, index)]) : listing;
+  if (index && performance.now() < freshUntil) return { index, partial: false };
+  if (!listing) {
+    const next = new NameIndex();
+    listing = { next, done: list(workspace, next).finally(() => (listing = undefined)) };
+  }
+  const { next, done } = listing;
+  await (wait ? done : Promise.race([done, setTimeout(patienceMs)]));
+  return { index: index ?? next, partial: index !== next };
 }
 
-async function list(workspace: Workspace): Promise<NameIndex> {
+async function list(workspace: Workspace, next: NameIndex): Promise<void> {
   const started = performance.now();
-  const next = new NameIndex();
   for (const root of workspace.folders().length > 0 ? rootsOf(workspace, undefined) : []) {
     const { cwd, target, nameOf } = scopeOf(root);
     const onLine = (path: string) => next.add(nameOf(path)) < mostFiles;
@@ -32,5 +39,5 @@ async function list(workspace: Workspace): Promise<NameIndex> {
   }
   const now = performance.now();
   freshUntil = now + 10 * (now - started);
-  return (index = next);
+  index = next;
 }
