@@ -47,7 +47,7 @@ export function requireNotEdited(row: InboxItem): InboxItem {
 
 export function requireRoom(count: number): void {
   if (count <= limits.rows) return;
-  throw new Refusal('queue-full', t('The queue is full. Remove a row or let some run.'));
+  throw new Refusal('queue-full', t('The queue is full. Delete a message or let some run.'));
 }
 
 export function requireTextFits(text: string): void {

@@ -71,10 +71,13 @@ export function updateRow(
 function steerRow(row: InboxItem, acceptsNextStep: boolean): InboxEvent[] {
   requireNotEdited(row);
   if (!acceptsNextStep) {
-    throw new Refusal('steer-unavailable', t('No turn is taking steering now, so the row stays queued.'));
+    throw new Refusal('steer-unavailable', t('No turn is taking steering now, so the message stays queued.'));
   }
   if (slashCommandOf(row.message)) {
-    throw new Refusal('steer-unavailable', t('A command needs a turn of its own, so the row stays queued.'));
+    throw new Refusal(
+      'steer-unavailable',
+      t('A command needs a turn of its own, so the message stays queued.'),
+    );
   }
   // Steering runs as its turn does. The model and mode are kept for when it becomes a row again, unread.
   const item = { ...newItem(row.message, 'steering'), model: row.model, mode: row.mode };
@@ -94,7 +97,10 @@ export function mergeRows(into: InboxItem, others: readonly InboxItem[]): InboxE
   const rows = [into, ...others].map(requireNotEdited);
   const messages = rows.map((row) => row.message);
   if (messages.some(slashCommandOf)) {
-    throw new Refusal('invalid-request', t('A command needs a turn of its own, so the row stays queued.'));
+    throw new Refusal(
+      'invalid-request',
+      t('A command needs a turn of its own, so the message stays queued.'),
+    );
   }
   const message = requireSendable({
     id: randomUUID(),

@@ -48,7 +48,7 @@ export function Header() {
           kind="warning"
           data-testid="damage-report"
           text={t(
-            "Damaged records in this session's log: {0}. Everything else is intact.",
+            'Damaged records in this session’s log: {0}. Everything else is intact.',
             formatNumber(damagedRecords),
           )}
         />

@@ -7,7 +7,7 @@ import { act, queue, status } from '../host/store.ts';
 
 function FirstRun() {
   const sources = [
-    ['editor', 'vscode', t("The editor's models"), t('GitHub Copilot and others. No key needed.')],
+    ['editor', 'vscode', t('The editor’s models'), t('GitHub Copilot and others. No key needed.')],
     ['provider', 'key', t('A provider, with your key'), t('Anthropic, OpenAI, Gemini, OpenRouter and more.')],
     ['local', 'device-desktop', t('A model on this computer'), t('Ollama, LM Studio or llama.cpp.')],
     ['endpoint', 'server', t('Your own endpoint'), t('Any compatible server, by its address.')],

@@ -10,7 +10,9 @@ export function ApprovalOffer() {
   if (readOnly || !trusted || (mode !== 'ask' && mode !== 'edit')) return null;
   return (
     <div class="queue-offer" data-testid="queue-offer">
-      <span class="muted">{mode === 'ask' ? t('Each change asks first.') : t('Commands ask first.')}</span>
+      <span class="muted">
+        {mode === 'ask' ? t('Changes wait for your approval.') : t('Commands wait for your approval.')}
+      </span>
       {mode === 'edit' && projectCommands.length > 0 && (
         <Menu
           icon="shield"

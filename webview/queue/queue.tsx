@@ -58,7 +58,7 @@ export function Queue() {
     <>
       {canUndoClear && !readOnly.value && <UndoClear />}
       {(!empty || !autoRun) && (
-        <section ref={section} class="queue" aria-label={t('Queue')}>
+        <section ref={section} class="queue" aria-label={t('Message queue')}>
           <div class="queue-header">
             <h2>{t('{0} queued', formatNumber(rows.length))}</h2>
             <AutoRunSwitch aria-describedby="auto-run-help" data-testid="queue-auto-run" />

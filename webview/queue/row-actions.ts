@@ -110,11 +110,11 @@ export function menuOf(row: QueueItem, actions: RowActions): MenuItem[][] {
     [
       { label: t('Run with another model…'), run: () => act('selectModel', { itemId: row.id }) },
       ...(row.model
-        ? [{ label: t("Run with the session's model"), run: () => configure(undefined, row.mode) }]
+        ? [{ label: t('Run with the session’s model'), run: () => configure(undefined, row.mode) }]
         : []),
     ],
     [undefined, ...tighter].map((mode) => ({
-      label: mode ? t('Run in {0} mode', describeMode(mode).name) : t("Run in the session's mode"),
+      label: mode ? t('Run in {0} mode', describeMode(mode).name) : t('Run in the session’s mode'),
       checked: row.mode === mode,
       run: () => configure(row.model, mode),
     })),

@@ -49,7 +49,7 @@ export async function queueList(operations: Operations, session: Session, markdo
   if (rowsOf(session.queue()).length + items.length > limits.rows) {
     throw new Refusal(
       'queue-full',
-      t('The list does not fit: a queue holds at most {0} rows.', formatNumber(limits.rows)),
+      t('The list does not fit: a queue holds at most {0} messages.', formatNumber(limits.rows)),
     );
   }
   await Promise.all(
