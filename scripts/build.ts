@@ -4,6 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as esbuild from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
+import { pseudoLocale, sourceStrings } from './l10n.ts';
 import { cachedPackage } from './npm.ts';
 import { root } from './paths.ts';
 
@@ -96,6 +97,10 @@ export async function build(outdir: string, { platform = thisPlatform, debug }: 
   ]);
   await cp(join(ripgrepPackage(platform), 'bin'), join(outdir, 'bin'), { recursive: true });
   await cp(join(root, 'src/api.d.ts'), join(outdir, 'api.d.ts'));
+  await writeFile(
+    join(outdir, 'bundle.l10n.pseudo.json'),
+    JSON.stringify(pseudoLocale(sourceStrings().english)),
+  );
   return { host, webview };
 }
 

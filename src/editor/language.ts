@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Boot } from '../protocol/panel.ts';
@@ -34,13 +34,14 @@ function applyLanguage(context: vscode.ExtensionContext): void {
   const wanted =
     setting === 'en' || translated.some((name) => name === setting) ? setting : vscode.env.language;
   const name = translated.find((candidate) => candidate === wanted);
-  const bundle = name && context.asAbsolutePath(`l10n/bundle.l10n.${name}.json`);
-  current =
-    bundle && existsSync(bundle)
-      ? {
-          locale: name === 'pseudo' ? 'en' : name,
-          strings: JSON.parse(readFileSync(bundle, 'utf8')) as Boot['strings'],
-        }
-      : { locale: /^en-[a-z]{2}$/i.test(vscode.env.language) ? vscode.env.language : 'en', strings: {} };
+  // The build generates the pseudo locale.
+  const folder = name === 'pseudo' ? 'dist' : 'l10n';
+  const bundle = name && context.asAbsolutePath(`${folder}/bundle.l10n.${name}.json`);
+  current = bundle
+    ? {
+        locale: name === 'pseudo' ? 'en' : name,
+        strings: JSON.parse(readFileSync(bundle, 'utf8')) as Boot['strings'],
+      }
+    : { locale: /^en-[a-z]{2}$/i.test(vscode.env.language) ? vscode.env.language : 'en', strings: {} };
   config({ contents: current.strings });
 }
