@@ -6,14 +6,18 @@ import { startAnnouncing } from './app/announcements.ts';
 import { App } from './app/app.tsx';
 import { runCommand } from './app/commands.ts';
 import { returnToChatOnActivity } from './app/page.ts';
+import { keepSessionsWithDrafts } from './composer/drafts.ts';
 import { receiveReturnedMessages } from './composer/returned.ts';
 import { recoverUnacknowledged } from './composer/submit.ts';
+import { ignoreRepeats } from './controls/repeats.ts';
 import { onHostMessage } from './host/bridge.ts';
 import { act } from './host/store.ts';
 
 void act('ready').then(recoverUnacknowledged);
 onHostMessage((message) => message.type === 'command' && runCommand(message.command));
 receiveReturnedMessages();
+keepSessionsWithDrafts();
+ignoreRepeats();
 startAnnouncing();
 returnToChatOnActivity();
 render(<App />, document.body);

@@ -1,0 +1,26 @@
+import { consume } from './keys.ts';
+
+const navigation = /^(Arrow|Page|Tab$|Home$|End$)/;
+
+/**
+ * Makes a double click or a held key act once. The first often puts something else in its place, such as the
+ * next approval or row, and the second would act on that unseen.
+ */
+export function ignoreRepeats(): void {
+  let pressedOn: EventTarget | undefined;
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const [target] = event.composedPath();
+    if (!event.repeat) pressedOn = target;
+    else if (!navigation.test(event.key) && (target !== pressedOn || !isTyping(event, target)))
+      consume(event);
+  }
+
+  window.addEventListener('keydown', onKeyDown, true);
+  window.addEventListener('click', (event) => event.detail > 1 && consume(event), true);
+}
+
+function isTyping(event: KeyboardEvent, target: EventTarget | undefined): boolean {
+  const inField = target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement;
+  return inField && (event.key !== 'Enter' || event.shiftKey);
+}
