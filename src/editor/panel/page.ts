@@ -3,6 +3,9 @@ import { readFileSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Boot } from '../../protocol/panel.ts';
 
+/** The toolkit adds an empty style element, and puts its rules in by script. */
+const emptyStyleHash = 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=';
+
 /** `folder` holds the webview's bundle. The script passes its nonce on to the chunks that it imports. */
 export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot): string {
   const nonce = randomUUID();
@@ -10,7 +13,7 @@ export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
-    `style-src ${webview.cspSource}`,
+    `style-src ${webview.cspSource} '${emptyStyleHash}'`,
     `font-src ${webview.cspSource}`,
     'img-src data:',
     "base-uri 'none'",
