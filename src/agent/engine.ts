@@ -8,6 +8,7 @@ import type {
   Answers,
   ApprovalCard,
   Failure,
+  JobControl,
   Question,
   Verdict,
 } from '../protocol/turn.ts';
@@ -21,8 +22,7 @@ export interface Engine {
   admit(model: string, signal: AbortSignal): Promise<void>;
   start(turn: Turn): TurnRun;
   setAgentMode?(modeId: string): Promise<void>;
-  /** Something that the model started, such as a dev server, still runs between turns. */
-  hasJobs?(): boolean;
+  readonly jobs?: JobControl;
   /** Ends every process that the engine started. */
   dispose(): Promise<void>;
 }

@@ -67,6 +67,7 @@ export const operationSchemas = {
     checkEnabled: z.optional(z.boolean()),
   }),
   setAgentMode: z.object({ ...session, modeId: label }),
+  stopJob: z.object({ ...session, jobId: z.int() }),
 
   prompt: z.object({
     ...session,

@@ -2,7 +2,7 @@ import type { SessionId, TurnId } from './message.ts';
 import type { QueueSnapshot } from './queue.ts';
 import type { Mode, Thinking } from './settings.ts';
 import type { Entry } from './transcript.ts';
-import type { Activity, AgentOffer, Card, Todo, Usage } from './turn.ts';
+import type { Activity, AgentOffer, Card, RunningJob, Todo, Usage } from './turn.ts';
 
 export interface PendingCard {
   id: string;
@@ -28,6 +28,7 @@ export interface SessionStatus {
   usage: Usage & { requests: number };
   context?: { used: number; size: number };
   todos: Todo[];
+  jobs: RunningJob[];
   agent?: AgentOffer;
 }
 

@@ -131,6 +131,20 @@ export interface Verdict {
   reason?: string;
 }
 
+/** A command that the model started in the background. It outlives its turn. */
+export interface RunningJob {
+  id: number;
+  command: string;
+}
+
+export interface JobControl {
+  /** Something that the model started still runs: a job, or what a command left behind. */
+  readonly areRunning: boolean;
+  readonly running: RunningJob[];
+  /** Ends a job for the user, and tells the model so. */
+  interrupt(id: number): Promise<void>;
+}
+
 export interface Todo {
   text: string;
   status: 'pending' | 'active' | 'done';

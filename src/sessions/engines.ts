@@ -29,8 +29,13 @@ export class Engines {
     return engine;
   }
 
+  /** Only Tiller's own engine has any. */
+  get jobs(): Engine['jobs'] {
+    return this.#ready.find((engine) => engine.jobs)?.jobs;
+  }
+
   get haveJobs(): boolean {
-    return this.#ready.some((engine) => engine.hasJobs?.());
+    return this.jobs?.areRunning ?? false;
   }
 
   async dispose(): Promise<void> {

@@ -64,6 +64,7 @@ function createHandlers(sessions: Sessions): Handlers {
       const engine = await tenure.engines.for(tenure.status().model ?? '');
       await engine.setAgentMode?.(params.modeId);
     },
+    stopJob: (params) => owned(params).engines.jobs?.interrupt(params.jobId),
 
     prompt: (params) => owned(params).intake.submit(params),
     wasAccepted: (params) => open(params).current.intake.wasAccepted(params.messageId),

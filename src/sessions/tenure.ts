@@ -98,6 +98,7 @@ export class Tenure {
       usage,
       context,
       todos,
+      jobs: this.engines.jobs?.running ?? [],
       agent: this.#offers.get(agentOf(options.model)),
     };
   }

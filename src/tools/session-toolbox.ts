@@ -109,8 +109,8 @@ export class SessionToolbox implements Toolbox {
     this.#files.instructions.clear();
   }
 
-  hasJobs(): boolean {
-    return this.#commands.hasJobs();
+  get jobs(): Toolbox['jobs'] {
+    return this.#commands.jobs;
   }
 
   dispose(): Promise<void> {

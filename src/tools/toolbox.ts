@@ -3,7 +3,7 @@ import type { ToolSpec } from '../models/model.ts';
 import type { EngineEvent, StoredImage, ToolCall } from '../protocol/events.ts';
 import type { TurnId } from '../protocol/message.ts';
 import type { Mode } from '../protocol/settings.ts';
-import type { Answers, ApprovalCard, CallView, Question } from '../protocol/turn.ts';
+import type { Answers, ApprovalCard, CallView, JobControl, Question } from '../protocol/turn.ts';
 
 /** The tools of one session. The engine decides when a call runs; the toolbox decides if it may, and runs it. */
 export interface Toolbox {
@@ -20,7 +20,7 @@ export interface Toolbox {
   prepare(calls: ToolCall[]): Promise<PreparedCalls>;
   /** The model no longer has what it read, after a compaction or a cleared context. */
   forgetReads(): void;
-  hasJobs(): boolean;
+  readonly jobs: JobControl;
   /** Ends the session's background jobs. */
   dispose(): Promise<void>;
 }

@@ -78,6 +78,19 @@ describe('commands', () => {
     step.reply('It crashed.');
   });
 
+  it('lists a running job, ends it on a click and tells the model who did', async () => {
+    await startCall('run_command', { command: 'sleep 600', background: true });
+    await click('approval-allow');
+    await finish();
+    await workbench.expectTexts('job', ['sleep 600']);
+    await workbench.byId('job').getByRole('button').click();
+    await workbench.expectTexts('job', []);
+    await workbench.send('and now?');
+    const step = await model.next();
+    assert.match(step.newUserTexts.join('\n'), /Job 1 \(sleep 600\) was stopped by the user/);
+    step.reply('It is stopped.');
+  });
+
   describe('the check command', () => {
     const setForWorkspace = (command) =>
       workbench.evaluate(

@@ -11,6 +11,7 @@ import { loadToolkit } from '../controls/toolkit.ts';
 import { announcements, hasEntries, note, noteText, sessionId, status } from '../host/store.ts';
 import { Queue } from '../queue/queue.tsx';
 import { Header } from './header.tsx';
+import { Jobs } from './jobs.tsx';
 import { lazy } from './lazy.tsx';
 import { showChat, shownPage } from './page.ts';
 import { Todos } from './todos.tsx';
@@ -87,6 +88,7 @@ function Panel() {
         </div>
         <div class="dock">
           {page === 'chat' && <Todos />}
+          {page === 'chat' && <Jobs />}
           <Note />
           {page === 'chat' && <Queue key={sessionId.value} />}
           <Composer />

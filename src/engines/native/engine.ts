@@ -44,7 +44,7 @@ export function createNativeEngine(
       if (!admission) throw new Error('A turn was started before it was admitted.');
       return new Steps({ ...admission, turn, session, history, toolbox, reports, minimumBackOffMs });
     },
-    hasJobs: () => toolbox.hasJobs(),
+    jobs: toolbox.jobs,
     dispose: () => toolbox.dispose(),
   };
 }

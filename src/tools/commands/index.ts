@@ -11,11 +11,11 @@ import { commandShell } from './shell.ts';
 export function createCommandTools(
   workspace: Workspace,
   session: ToolSession,
-): { tools: Tool[]; hasJobs(): boolean; dispose(): Promise<void> } {
+): { tools: Tool[]; jobs: Jobs; dispose(): Promise<void> } {
   const jobs = new Jobs(session);
   return {
     tools: [runCommand(workspace, jobs), jobsTool(jobs)],
-    hasJobs: () => jobs.areRunning,
+    jobs,
     dispose: () => jobs.dispose(),
   };
 }

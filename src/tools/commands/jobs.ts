@@ -1,5 +1,5 @@
 import type { CallId } from '../../protocol/message.ts';
-import { shownOutputLength } from '../../protocol/turn.ts';
+import { type JobControl, type RunningJob, shownOutputLength } from '../../protocol/turn.ts';
 import type { ToolSession } from '../toolbox.ts';
 import { resultText, startCommand, type CommandOptions, type RunningCommand } from './command.ts';
 import { HeadAndTail } from './output.ts';
@@ -12,13 +12,15 @@ interface Job {
   ending?: string;
   /** The call that is stopping it will report its ending. */
   awaited: boolean;
+  stoppedByUser?: boolean;
 }
 
 const maxRunning = 16;
 const noticeLength = 2000;
+const shownCommandLength = 300;
 
 /** The commands of one session, and the jobs among them: those that the model started in the background. */
-export class Jobs {
+export class Jobs implements JobControl {
   readonly #session: ToolSession;
   readonly #jobs = new Map<number, Job>();
   readonly #live = new Set<RunningCommand>();
@@ -32,6 +34,12 @@ export class Jobs {
     return this.#live.size > 0;
   }
 
+  get running(): RunningJob[] {
+    return [...this.#jobs]
+      .filter(([, { ending }]) => !ending)
+      .map(([id, { command }]) => ({ id, command: command.slice(0, shownCommandLength) }));
+  }
+
   /** Whatever the command leaves running ends with the session. */
   run(command: string, options: CommandOptions): RunningCommand {
     if (this.#disposed) throw new Error('The session has closed.');
@@ -43,7 +51,7 @@ export class Jobs {
 
   /** Returns the job's id. */
   start(command: string, callId: CallId, options: Pick<CommandOptions, 'cwd' | 'timeoutSeconds'>): number {
-    if ([...this.#jobs.values()].filter(({ ending }) => !ending).length >= maxRunning) {
+    if (this.running.length >= maxRunning) {
       throw new Error(`${maxRunning} jobs are running already. Stop one first.`);
     }
     const id = this.#jobs.size + 1;
@@ -53,7 +61,8 @@ export class Jobs {
     void running.result.then(({ status, output, ending }) => {
       job.ending = ending;
       const lastOf = (length: number) => resultText({ output, ending }).slice(-length).toWellFormed();
-      const text = `Job ${id} (${command}) has ended.\n${lastOf(noticeLength)}`;
+      const how = job.stoppedByUser ? 'was stopped by the user' : 'has ended';
+      const text = `Job ${id} (${command}) ${how}.\n${lastOf(noticeLength)}`;
       this.#session.record(
         { type: 'call/update', call: { callId, status, output: lastOf(shownOutputLength) } },
         ...(job.awaited ? [] : [{ type: 'notice', label: 'job ended', text } as const]),
@@ -84,6 +93,13 @@ export class Jobs {
     await job.running.stop();
     await job.running.result;
     return this.read(id);
+  }
+
+  async interrupt(id: number): Promise<void> {
+    const job = this.#jobs.get(id);
+    if (!job) return;
+    job.stoppedByUser = true;
+    await job.running.stop();
   }
 
   async dispose(): Promise<void> {
