@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 export const endpointApis = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
 
 const tokens = z.optional(z.int().check(z.positive()));
+const dollars = z.number().check(z.nonnegative());
 
 const endpointModel = z.object({
   id: z.string().check(z.minLength(1)),
@@ -11,6 +12,14 @@ const endpointModel = z.object({
   maxTokens: tokens,
   reasoning: z.optional(z.boolean()),
   images: z.optional(z.boolean()),
+  price: z.optional(
+    z.object({
+      input: dollars,
+      output: dollars,
+      cacheRead: z.optional(dollars),
+      cacheWrite: z.optional(dollars),
+    }),
+  ),
 });
 
 const endpoint = z.object({

@@ -30,6 +30,7 @@ export async function endpointSpec(
   const found = configured?.contextWindow ? undefined : await askServer(endpoint, key, id);
   if (found && 'error' in found) return { error: found.error };
   const model = { ...found?.model, ...configured };
+  const { price } = model;
   const owner = providers.find(({ name }) => name === formatOwners[endpoint.api]);
   const known = (await owner?.models())?.find((spec) => spec.id === id);
   const contextWindow = model.contextWindow ?? known?.contextWindow ?? assumedContext;
@@ -39,6 +40,7 @@ export async function endpointSpec(
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
     compat: { supportsStore: false, supportsEagerToolInputStreaming: false },
     ...(known && catalogueSpec(known)),
+    ...(price && { cost: { cacheRead: price.input, cacheWrite: price.input, ...price } }),
     id,
     name: id,
     api: libraryApi[endpoint.api],

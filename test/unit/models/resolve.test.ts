@@ -23,6 +23,22 @@ describe('finding a model', () => {
     }
   });
 
+  it('counts the cost of an endpoint’s model at the price in its settings', async () => {
+    const usage = {
+      prompt_tokens: 3e6,
+      completion_tokens: 1e6,
+      prompt_tokens_details: { cached_tokens: 1e6 },
+    };
+    const chunk = { choices: [{ delta: { content: 'ok' }, finish_reason: 'stop' }], usage };
+    const { url } = await serve(() =>
+      chatReply.with(1, `data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`),
+    );
+    const costAt = async (price) =>
+      (await ask(await modelAt(endpointAt(url, 'openai-chat', { price })))).usage.cost;
+    assert.equal(await costAt({ input: 2, output: 10 }), 16);
+    assert.equal(await costAt({ input: 2, output: 10, cacheRead: 1 }), 15);
+  });
+
   it('finds the Anthropic and Gemini paths from either form', async () => {
     const { url, requests } = await serve(() => [500]);
     for (const [api, path] of [
