@@ -93,7 +93,7 @@ export function registerCommands(parts: PanelParts, panel: Panel): vscode.Dispos
       );
     },
 
-    moveQueue: onShown(async ({ id }) => (await sessionActions()).moveQueue(operations, id)),
+    moveQueue: onShown(async (session) => (await sessionActions()).moveQueue(operations, session)),
     exportSession: onShown(async ({ id }) => (await sessionActions()).openExport(operations, id)),
     selectModel: onShown(async ({ id }) => (await sessionActions()).selectModel(parts, { sessionId: id })),
     forgetAlwaysAllowed: () => forgetAlwaysAllowed(context),

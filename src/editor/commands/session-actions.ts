@@ -34,7 +34,8 @@ export async function openExport(operations: Operations, sessionId: SessionId): 
   );
 }
 
-export async function moveQueue(operations: Operations, sessionId: SessionId): Promise<void> {
+export async function moveQueue(operations: Operations, session: Session): Promise<void> {
+  const sessionId = session.id;
   const others = (await operations.call('listSessions', {}))
     .filter(
       (summary) =>
@@ -50,8 +51,16 @@ export async function moveQueue(operations: Operations, sessionId: SessionId): P
     { placeHolder: t('Which session should take the queue?') },
   );
   if (!picked) return;
-  const toSessionId = picked.sessionId ?? (await operations.call('createSession', {})).sessionId;
+  const toSessionId = picked.sessionId ?? (await createSessionLike(operations, session));
   await operations.call('transferQueue', { sessionId, toSessionId });
+}
+
+/** Moved rows may start at once, and must not find themselves in a looser mode or with another model. */
+async function createSessionLike(operations: Operations, session: Session): Promise<SessionId> {
+  const { model, mode, thinking, checkEnabled } = session.status();
+  const { sessionId } = await operations.call('createSession', {});
+  await operations.call('configureSession', { sessionId, model, mode, thinking, checkEnabled });
+  return sessionId;
 }
 
 /** A session's model becomes that of new sessions too. A row's does so only when there is none yet. */

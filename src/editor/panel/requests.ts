@@ -37,7 +37,8 @@ export function createRouter(
     confirmDeleteSession: async ({ sessionId }) =>
       (await sessionActions()).confirmDelete(operations, sessionId),
     openExport: async ({ sessionId }) => (await sessionActions()).openExport(operations, sessionId),
-    moveQueue: async ({ sessionId }) => (await sessionActions()).moveQueue(operations, sessionId),
+    moveQueue: async ({ sessionId }) =>
+      (await sessionActions()).moveQueue(operations, sessions.open(sessionId)),
     setBusyEnter: ({ busyEnter }) => setBusyEnter(context.globalState, busyEnter),
     setComposerFocus: ({ focused }) => setContextKey('composerFocus', focused),
     selectModel: async (params) => (await sessionActions()).selectModel(parts, params),
