@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { setNumberLocale } from '../protocol/numbers.ts';
 import type { Boot } from '../protocol/panel.ts';
 
 const translated = ['pt-pt', 'zh-cn', 'zh-hk', 'zh-tw', 'pseudo'];
@@ -13,10 +14,6 @@ export const onDidChangeLanguage = changes.event;
 /** The language that the host speaks, for the page to speak too. */
 export function language(): Boot {
   return current;
-}
-
-export function formatNumber(value: number): string {
-  return value.toLocaleString(current.locale);
 }
 
 /** `vscode.l10n` follows only the editor's display language, which can't be pt-pt or zh-hk. */
@@ -43,5 +40,6 @@ function applyLanguage(context: vscode.ExtensionContext): void {
         strings: JSON.parse(readFileSync(bundle, 'utf8')) as Boot['strings'],
       }
     : { locale: /^en-[a-z]{2}$/i.test(vscode.env.language) ? vscode.env.language : 'en', strings: {} };
+  setNumberLocale(current.locale);
   config({ contents: current.strings });
 }

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
+import { formatNumber } from '../protocol/numbers.ts';
 import { baseUrls, type Endpoint, type EndpointModel } from './endpoints.ts';
 import { explain, fatal } from './errors.ts';
 import { requestJson } from './http.ts';
@@ -57,20 +58,19 @@ export async function inspectOllama(
   contextWindow = Math.min(contextWindow || trained, trained || Infinity);
 
   if (contextWindow < leastContext) {
-    const format = (count: number) => new Intl.NumberFormat().format(count);
     const canEnlarge = !(trained < leastContext);
     const message = canEnlarge
       ? t(
           'Ollama runs {0} with a context of {1} tokens and would silently cut the conversation; restart it with OLLAMA_CONTEXT_LENGTH={2} or more.',
           id,
-          format(contextWindow),
+          formatNumber(contextWindow),
           enlargedContext,
         )
       : t(
           '{0} has a context of only {1} tokens; choose a model with at least {2}.',
           id,
-          format(contextWindow),
-          format(leastContext),
+          formatNumber(contextWindow),
+          formatNumber(leastContext),
         );
     return { error: fatal(message, 'select-model'), canEnlarge };
   }

@@ -1,11 +1,11 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/message.ts';
 import { rowsOf } from '../../protocol/queue.ts';
 import type { Operations } from '../../sessions/operations.ts';
 import type { Session } from '../../sessions/session.ts';
-import { formatNumber } from '../language.ts';
 import { plain } from '../plain.ts';
 import { describeProblems } from '../references/problems.ts';
 import { type FrozenText, nameLines } from '../references/selection.ts';

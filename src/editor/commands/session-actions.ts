@@ -1,12 +1,12 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import type { SessionId } from '../../protocol/message.ts';
 import type { RequestParams } from '../../protocol/panel.ts';
 import type { SessionSummary } from '../../protocol/session.ts';
 import type { Remedy } from '../../protocol/turn.ts';
 import type { Operations } from '../../sessions/operations.ts';
 import type { Session } from '../../sessions/session.ts';
-import { formatNumber } from '../language.ts';
 import type { PanelParts } from '../panel/parts.ts';
 import { plain } from '../plain.ts';
 

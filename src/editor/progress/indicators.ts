@@ -1,11 +1,12 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { type QueueSnapshot, rowsOf } from '../../protocol/queue.ts';
 import type { SessionSummary } from '../../protocol/session.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import { setContextKey } from '../context-keys.ts';
-import { formatNumber, onDidChangeLanguage } from '../language.ts';
+import { onDidChangeLanguage } from '../language.ts';
 import type { Panel } from '../panel/panel.ts';
 import type { ShownSession } from '../shown-session.ts';
 import { onProgress } from './on-progress.ts';

@@ -1,10 +1,10 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { rowsOf } from '../../protocol/queue.ts';
 import type { TurnEnding } from '../../protocol/turn.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import { formatNumber } from '../language.ts';
 import { logError } from '../log.ts';
 import type { Panel } from '../panel/panel.ts';
 import { plain } from '../plain.ts';

@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { TurnFailure } from '../../agent/engine.ts';
 import type { Reply } from '../../models/model.ts';
 import { type Call, isChange } from './calls/call.ts';
@@ -29,7 +30,7 @@ export class Progress {
   checkStepCap(): void {
     const { stepCap } = this.#context.session.settings();
     if (this.#steps < stepCap) return;
-    const message = t('The turn reached its cap of {0} steps.', new Intl.NumberFormat().format(stepCap));
+    const message = t('The turn reached its step cap of {0}.', formatNumber(stepCap));
     throw new TurnFailure({ reason: 'step-cap', message });
   }
 
