@@ -280,7 +280,8 @@ describe('a session of 10,000 entries', () => {
     assert.ok(back.entry < 9600 && forth.entry > back.entry + 150, JSON.stringify([back, forth]));
 
     await scroller().press('Home');
-    await expectText('Talk a lot');
+    await until(() => scroller().evaluate((list) => list.scrollTop === 0));
+    await workbench.expectTexts('user-message', ['Talk a lot', 'One more']);
     step.reply('The end.');
     await button('Jump to the end').click();
     await expectText('The end.');

@@ -4,6 +4,8 @@ import { useLayoutEffect } from 'preact/hooks';
 // Reading the selection forces a layout, so a delta only does so while something is selected.
 let isSelecting = false;
 document.addEventListener('selectionchange', () => (isSelecting = getSelection()?.isCollapsed === false));
+// That event can come after the next delta. This one comes at once.
+document.addEventListener('selectstart', () => (isSelecting = true));
 
 /** The user's selection, if some of it is in `element`. */
 export function selectionIn(element: Element | null): Selection | undefined {

@@ -57,7 +57,8 @@ export class Follower {
   readonly update = (): void => {
     const scroller = this.#scroller;
     if (!scroller) return;
-    if (!this.following.peek() && distance(scroller) < 1) this.#resume(scroller);
+    if (selectionIn(scroller)) this.following.value = false;
+    else if (!this.following.peek() && distance(scroller) < 1) this.#resume(scroller);
     if (this.following.peek() && !this.#isPressed) {
       scroller.scrollTop = scroller.scrollHeight;
       this.#lastTop = scroller.scrollTop;
@@ -65,10 +66,9 @@ export class Follower {
     this.#showWhetherAway(scroller);
   };
 
-  /** `update` for between frames, when the user may have scrolled and its event has yet to come. */
-  readonly updateEarly = (): void => {
+  /** Call before a change between frames: the user may have scrolled, and its event is yet to come. */
+  readonly noticeScroll = (): void => {
     if (this.#scroller) this.#onScroll(this.#scroller);
-    this.update();
   };
 
   jump(): void {

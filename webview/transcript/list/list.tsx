@@ -60,11 +60,18 @@ export function List({ entries }: { entries: EntryWindow }) {
     };
     document.addEventListener('selectionchange', trackUse, { signal: lifetime.signal });
     element.addEventListener('focusin', trackUse, { signal: lifetime.signal });
-    return () => lifetime.abort();
+    const stops = [
+      entries.layout.subscribe(follower.noticeScroll),
+      pendingItems.subscribe(follower.noticeScroll),
+    ];
+    return () => {
+      lifetime.abort();
+      for (const stop of stops) stop();
+    };
   }, [entries, follower]);
 
   // At once, so that the scroll position is never seen clamped between a bubble going and its row coming.
-  useLayoutEffect(follower.updateEarly, [layout, pendingItems.value]);
+  useLayoutEffect(follower.update, [layout, pendingItems.value]);
   useEffect(jump, [sentCount.value]);
   useEffect(page, [layout]);
 
@@ -99,7 +106,8 @@ export function List({ entries }: { entries: EntryWindow }) {
           itemSize={guessedHeight}
           bufferSize={400}
           keepMounted={mounted}
-          onResize={follower.update}
+          // The list's own render, which can scroll, may still be queued.
+          onResize={() => queueMicrotask(follower.update)}
           onScroll={page}
           onScrollEnd={page}
         >
