@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { existsSync, globSync } from 'node:fs';
+import { join } from 'node:path';
+import { runMonkey } from '../support/monkey.ts';
+import { expectDraft, expectFocus, rowOf, startTurn } from '../support/panel.ts';
+import { model, workbench } from '../support/shared-workbench.ts';
+import { until } from '../support/until.ts';
+
+describe('an impatient user', () => {
+  /** The second click comes once the page has answered the first. */
+  async function doubleClick(target, settled) {
+    const { mouse } = workbench.page;
+    await target.click();
+    await settled();
+    await mouse.down({ clickCount: 2 });
+    await mouse.up({ clickCount: 2 });
+  }
+
+  it('allows one command with a double click, and not the one that comes next', async () => {
+    const step = await startTurn(workbench, model);
+    step.call('run_command', { command: 'touch a' }).call('run_command', { command: 'touch b' }).end();
+    await doubleClick(workbench.byId('approval-allow'), () => workbench.expectTexts('approval', ['touch b']));
+    await workbench.byId('approval-deny').click();
+    (await model.next()).reply('Done');
+    assert.deepEqual(
+      ['a', 'b'].map((name) => existsSync(join(workbench.project, name))),
+      [true, false],
+    );
+  });
+
+  it('deletes one row with a double click or a held key', async () => {
+    await startTurn(workbench, model, ['row A', 'row B', 'row C', 'row D', 'row E']);
+    await rowOf(workbench, 'row C').hover();
+    await doubleClick(rowOf(workbench, 'row C').getByTestId('queue-entry-remove'), () =>
+      rowOf(workbench, 'row C').waitFor({ state: 'detached' }),
+    );
+    const { keyboard } = workbench.page;
+    await rowOf(workbench, 'row A').focus();
+    await keyboard.down('Delete');
+    await expectFocus(rowOf(workbench, 'row B'));
+    await keyboard.down('Delete');
+    await keyboard.up('Delete');
+    await workbench.send('row F');
+    await workbench.expectTexts('queue-entry', ['row B', 'row D', 'row E', 'row F']);
+  });
+
+  it('finds the first draft of a new session again after leaving it', async () => {
+    await workbench.composer.pressSequentially('Half a thought');
+    const { sessionId } = await workbench.api('getShownSession');
+    await until(() => globSync(`**/${sessionId}`, { cwd: workbench.profile.storage }).length > 0);
+    await workbench.command('tiller.newSession');
+    await expectDraft(workbench, '');
+    await workbench.command('tiller.focus', sessionId);
+    await expectDraft(workbench, 'Half a thought');
+  });
+
+  it('keeps the mode of rows that move to a new session', async () => {
+    await workbench.panel.getByRole('button', { name: /^Mode:/ }).click();
+    await workbench.panel.getByRole('menuitemradio', { name: /^Plan/ }).click();
+    await startTurn(workbench, model, ['Only look']);
+    const moving = workbench.command('tiller.moveQueue');
+    await workbench.pick('New session');
+    await moving;
+    (await model.next()).call('write_file', { path: 'new.txt', content: '' }).end();
+    (await model.next()).reply('I may not.');
+    assert.equal(existsSync(join(workbench.project, 'new.txt')), false);
+  });
+
+  // For a longer run: TILLER_MONKEY_SEEDS=20 npx mocha test/e2e/impatience.test.ts --timeout 120000
+  for (let seed = 1; seed <= Number(process.env.TILLER_MONKEY_SEEDS ?? 1); seed++) {
+    it(`loses and doubles nothing in random gestures, with seed ${seed}`, () =>
+      runMonkey(workbench, model, seed, 50));
+  }
+});
