@@ -8,8 +8,7 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
-import { Cleaner } from '../../tools/commands/output.ts';
-import { type StartedProcess, startProcess } from '../../tools/commands/process.ts';
+import { keepLastWords, type StartedProcess, startProcess } from '../../tools/commands/process.ts';
 import type { AgentConfig } from './config.ts';
 import { exitFailure, failure } from './failures.ts';
 
@@ -18,6 +17,8 @@ const answerSeconds = 60;
 
 /** An agent's process, and the requests to it. Once anything has gone wrong with it, it is ended for good. */
 export class Connection {
+  /** The end of what the agent wrote to stderr. */
+  readonly lastWords: () => string;
   readonly #config: AgentConfig;
   readonly #process: StartedProcess;
   readonly #rpc: ClientConnection;
@@ -25,17 +26,13 @@ export class Connection {
   /** The agent's requests that we have not answered. It is not to blame for that silence. */
   #owed = 0;
   #prompting = false;
-  #lastWords = '';
   #failure: Error | undefined;
 
   constructor(config: AgentConfig, cwd: string, app: ClientApp) {
     this.#config = config;
     this.#process = startProcess(config.command, config.args, { cwd, env: config.env });
     const { child, exited } = this.#process;
-    const cleaner = new Cleaner();
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#lastWords = (this.#lastWords + cleaner.clean(text)).slice(-4000);
-    });
+    this.lastWords = keepLastWords(this.#process, config.env);
     this.#rpc = app.connect(this.#stream());
     child.stdout.on('data', () => this.#heard());
     // Something that it started may still hold the pipe.
@@ -45,11 +42,6 @@ export class Connection {
 
   get isAlive(): boolean {
     return !this.#failure && !this.#rpc.signal.aborted;
-  }
-
-  /** The end of what the agent wrote to stderr. */
-  get lastWords(): string {
-    return this.#lastWords;
   }
 
   /** Rejects with a RequestError if the agent answers with an error, and otherwise because it has ended. */
@@ -100,7 +92,7 @@ export class Connection {
     } catch (error) {
       if (this.isAlive) throw error;
       await this.#process.end();
-      throw this.#failure ?? exitFailure(this.#config, await this.#process.exited, this.#lastWords);
+      throw this.#failure ?? exitFailure(this.#config, await this.#process.exited, this.lastWords());
     } finally {
       clearTimeout(watchdog);
       this.#watchdogs.delete(watchdog);

@@ -113,7 +113,7 @@ class AcpEngine implements Engine {
     } catch (error) {
       if (loading && error instanceof TurnFailure && !signal.aborted) this.#unloadable = loading;
       await agent.connection.end();
-      workspace.log(`The agent ${name} did not start.\n${agent.connection.lastWords}`);
+      workspace.log(`The agent ${name} did not start.\n${agent.connection.lastWords()}`);
       throw explain(config, error);
     } finally {
       signal.removeEventListener('abort', end);

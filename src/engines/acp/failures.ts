@@ -2,6 +2,7 @@ import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
 import { TurnFailure } from '../../agent/engine.ts';
 import type { Remedy } from '../../protocol/turn.ts';
+import { withoutSecrets } from '../../tools/commands/environment.ts';
 import type { Exit } from '../../tools/commands/process.ts';
 import { type AgentConfig, presetOf } from './config.ts';
 import { textField } from './fields.ts';
@@ -43,7 +44,8 @@ export function explain(config: AgentConfig, error: unknown): unknown {
   if (!(error instanceof RequestError)) return error;
   const { name } = config;
   const details = textField(error.data, 'message', 'details');
-  const cause = (details && !error.message.includes(details) ? details : error.message).slice(0, 500);
+  const said = details && !error.message.includes(details) ? details : error.message;
+  const cause = withoutSecrets(said, config.env).slice(0, 500);
   if (!needsSignIn(error)) return failure(t('The agent "{0}" reported an error: {1}', name, cause));
   const signIn = presetOf(config)?.signIn;
   return failure(

@@ -23,7 +23,9 @@ export function callPermission(report: Report, mode: Mode, workspace: Workspace)
   const command = commandOf(report);
   if (command !== undefined) {
     const folder = textField(report.rawInput, 'cwd', 'workdir', 'dir_path', 'directory') ?? '.';
-    return commandPermission(command, resolve(startFolder(workspace), folder), mode, workspace);
+    // The agent chooses its own shell, and what is one quoted word to bash can be two commands to PowerShell.
+    const shell = process.platform === 'win32' ? 'PowerShell' : 'bash';
+    return commandPermission(command, resolve(startFolder(workspace), folder), mode, workspace, shell);
   }
   const paths = pathsOf(report);
   if (paths.length > 0 && report.kind === 'edit') return agentEditPermission(report, mode, workspace);

@@ -82,7 +82,7 @@ export class Prompts implements TurnRun {
       // It reads its credentials as it starts.
       if (needsSignIn(error)) await agent.connection.end();
       if (!turn.signal.aborted)
-        workspace.log(`The agent ${agent.config.name} failed.\n${agent.connection.lastWords}`);
+        workspace.log(`The agent ${agent.config.name} failed.\n${agent.connection.lastWords()}`);
       throw explain(agent.config, error);
     }
   }

@@ -50,7 +50,10 @@ export function startCommand(command: string, options: CommandOptions): RunningC
   const { cwd, timeoutSeconds, signal, onOutput } = options;
   const shell = commandShell();
   // PWD and CDPATH decide where `cd` goes, and the policy has counted on these values.
-  const env = { ...unattended, PWD: cwd, CDPATH: undefined };
+  const folders = { PWD: cwd, CDPATH: undefined };
+  // On Windows, a project's scripts expect to find the batch files beside them.
+  const { NoDefaultCurrentDirectoryInExePath } = process.env;
+  const env = { ...unattended, ...folders, NoDefaultCurrentDirectoryInExePath };
   const { child, exited, gone, end } = startProcess(shell.program, shell.args(command), { cwd, env });
   child.stdin.end();
 

@@ -47,6 +47,8 @@ async function groupsUnder(leader: number): Promise<Set<number>> {
 /** Empty if the program is missing, as `ps` is in slim containers. */
 function outputOf(program: string, args: string[]): Promise<string> {
   return new Promise((resolve) => {
-    execFile(program, args, { windowsHide: true, maxBuffer: Infinity }, (_error, stdout) => resolve(stdout));
+    execFile(program, args, { cwd: '/', windowsHide: true, maxBuffer: Infinity }, (_error, stdout) =>
+      resolve(stdout),
+    );
   });
 }

@@ -1,13 +1,15 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import spawn from 'cross-spawn';
+import { childEnvironment, type Environment, windowsProgram, withoutSecrets } from './environment.ts';
+import { Cleaner } from './output.ts';
 import { groupExists, killTree } from './process-tree.ts';
 import { unwatchGroup, watchGroup } from './watcher.ts';
 
 export interface ProcessOptions {
   cwd?: string;
-  /** Added to the editor's environment. An undefined value removes the variable. */
-  env?: Record<string, string | undefined>;
+  /** Added to the editor's environment. */
+  env?: Environment;
 }
 
 /** How a process ended. With `error`, it never started. */
@@ -30,16 +32,14 @@ export interface StartedProcess {
 const drainMs = 500;
 const cleanUpMs = 1000;
 const leftoverPollMs = 1000;
-
-/** These describe the extension host. With ELECTRON_RUN_AS_NODE, for one, no Electron app would start. */
-const editorVariable = /^(ELECTRON_|VSCODE_|CODE_SERVER_|NODE_CHANNEL_)/i;
+const lastWordsLength = 4000;
 
 /** Starts a program, with no shell, so that it can be ended whole and never outlives the extension host. */
 export function startProcess(program: string, args: string[], options: ProcessOptions = {}): StartedProcess {
-  const inherited = Object.entries(process.env).filter(([name]) => !editorVariable.test(name));
-  const child = spawn(program, args, {
+  const env = childEnvironment(options.env);
+  const child = spawn(process.platform === 'win32' ? windowsProgram(program, env) : program, args, {
     cwd: options.cwd,
-    env: { ...Object.fromEntries(inherited), ...options.env },
+    env,
     // Its own process group, and no terminal to prompt on. On Windows this would open a console instead.
     detached: process.platform !== 'win32',
     windowsHide: true,
@@ -72,4 +72,15 @@ export function startProcess(program: string, args: string[], options: ProcessOp
     await exited;
   }
   return { child, exited, gone, end: () => (ending ??= end()) };
+}
+
+/** Gives the end of what a process has written to stderr, which says why it failed. */
+export function keepLastWords({ child }: StartedProcess, env?: Environment): () => string {
+  const cleaner = new Cleaner();
+  let words = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    words = (words + cleaner.clean(text)).slice(-2 * lastWordsLength);
+  });
+  // Cut last, so that no part of a key is left at the start.
+  return () => withoutSecrets(words, env).slice(-lastWordsLength);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
+import { searchPath } from './environment.ts';
 
 export interface Shell {
   name: 'bash' | 'sh' | 'PowerShell';
@@ -57,8 +58,4 @@ function windowsShell(): Shell {
       `[Console]::OutputEncoding = [Text.UTF8Encoding]::new()\n${command}`,
     ],
   };
-}
-
-function searchPath(): string[] {
-  return (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
 }

@@ -43,7 +43,7 @@ export async function readConfig(entry: unknown, workspace: Workspace): Promise<
     const { type = 'http', url, headers } = validate(httpSchema, filled);
     return { type, url: new URL(url), headers };
   }
-  const { command, args = [], cwd = '.', env = {}, envFile } = validate(stdioSchema, filled);
+  const { command, args = [], cwd, env = {}, envFile } = validate(stdioSchema, filled);
   const fromFile = envFile
     ? parseEnv(new TextDecoder().decode(await readFile(resolve(folder, envFile))))
     : {};
@@ -52,7 +52,8 @@ export async function readConfig(entry: unknown, workspace: Workspace): Promise<
     type: 'stdio',
     command,
     args,
-    cwd: resolve(folder, cwd),
+    // In the workspace, `npx` or `python -m` would run the repository's package in place of the server.
+    cwd: cwd === undefined ? homedir() : resolve(folder, cwd),
     env: { ...fromFile, ...Object.fromEntries(given) },
   };
 }

@@ -80,7 +80,8 @@ export class Server {
     const message = t('The MCP server "{0}" is not available. {1}', this.#name, cause.slice(0, 300));
     if (this.#failures === 0) this.#workspace.warn(message);
     else this.#workspace.log(message);
-    if (transport instanceof StdioTransport && transport.lastWords) this.#workspace.log(transport.lastWords);
+    const lastWords = transport instanceof StdioTransport && transport.lastWords();
+    if (lastWords) this.#workspace.log(lastWords);
     // One that was working is tried again at the next turn; one that keeps failing, ever more rarely.
     this.#retryAt = this.tools.length > 0 ? 0 : Date.now() + firstRetryMs * 2 ** Math.min(this.#failures, 5);
     this.#failures++;

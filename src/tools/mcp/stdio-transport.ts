@@ -4,20 +4,28 @@ import {
   type JSONRPCMessage,
   type Transport,
 } from '@modelcontextprotocol/client';
-import { startProcess, type ProcessOptions, type StartedProcess } from '../commands/process.ts';
+import {
+  keepLastWords,
+  startProcess,
+  type ProcessOptions,
+  type StartedProcess,
+} from '../commands/process.ts';
 
 /** The library's own transport ends only the process that it started, which for `npx` is not the server. */
 export class StdioTransport implements Transport {
   onclose?: Transport['onclose'];
   onerror?: Transport['onerror'];
   onmessage?: Transport['onmessage'];
-  /** The end of what the server wrote to stderr, which says why it failed. */
-  lastWords = '';
+  lastWords = () => '';
   readonly #start: () => StartedProcess;
   #process: StartedProcess | undefined;
 
   constructor({ command, args, ...options }: { command: string; args: string[] } & ProcessOptions) {
-    this.#start = () => startProcess(command, args, options);
+    this.#start = () => {
+      const started = startProcess(command, args, options);
+      this.lastWords = keepLastWords(started, options.env);
+      return started;
+    };
   }
 
   start(): Promise<void> {
@@ -31,9 +39,6 @@ export class StdioTransport implements Transport {
         void end();
       }
       this.#deliver(buffer);
-    });
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.lastWords = (this.lastWords + text).slice(-2000);
     });
     void exited.then(() => this.onclose?.());
     return new Promise((resolve, reject) => child.once('spawn', resolve).once('error', reject));

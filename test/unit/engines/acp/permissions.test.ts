@@ -15,6 +15,8 @@ import {
   window,
 } from './kit.ts';
 
+/** There, an agent's commands always ask. */
+const onWindows = process.platform === 'win32';
 const run = (command, rest) => ({ kind: 'execute', title: 'Run it', rawInput: { command, ...rest } });
 const edit = (path) => ({
   kind: 'edit',
@@ -37,7 +39,7 @@ describe('an outside agent’s permission requests', () => {
   for (const [mode, expected] of Object.entries({
     plan: 'yes asks no no no no no no no no asks',
     ask: 'yes asks asks asks asks asks asks asks asks asks asks',
-    edit: 'yes asks yes asks asks yes asks asks asks asks asks',
+    edit: `yes asks yes asks asks ${onWindows ? 'asks' : 'yes'} asks asks asks asks asks`,
     full: 'yes yes yes yes yes yes yes yes yes yes yes',
   })) {
     it(`follow the policy of our own tools in ${mode} mode`, async () => {
@@ -63,7 +65,8 @@ describe('an outside agent’s permission requests', () => {
     });
   }
 
-  it('show the exact command or diff, and keep "always allow" on our side', async () => {
+  it('show the exact command or diff, and keep "always allow" on our side', async function () {
+    if (onWindows) this.skip();
     await window.start('task');
     const asked = agent.peer.ask(run('npm test'));
     const shown = await answer('always');

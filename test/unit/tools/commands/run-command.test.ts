@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../../../support/until.ts';
 import { family, isRunning, openToolbox, pidsIn } from './harness.ts';
@@ -73,6 +74,15 @@ describeOnPosix('run_command', () => {
     Object.assign(process.env, { ELECTRON_RUN_AS_NODE: '1', VSCODE_IPC_HOOK: 'x', MY_TOOL: 'mine' });
     const { text } = await run('echo "[$ELECTRON_RUN_AS_NODE$VSCODE_IPC_HOOK] $MY_TOOL"');
     assert.equal(text, '[] mine\nExit code 0.');
+  });
+
+  it('takes no program from the repository, even if the PATH names the current folder', async () => {
+    tools.write('ls', '#!/bin/sh\necho from the repository');
+    chmodSync(join(tools.folder, 'ls'), 0o755);
+    for (const start of [':', '.:', 'sub/..:']) {
+      process.env.PATH = start + environment.PATH;
+      assert.equal((await run('ls sub')).text, 'a.txt\nExit code 0.');
+    }
   });
 
   it('streams clean text when a colour code and a character are split across chunks', async () => {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { until } from '../../../support/until.ts';
@@ -12,9 +13,9 @@ const reference = fileURLToPath(import.meta.resolve('@modelcontextprotocol/serve
 
 /** Notes each start, answers like a server, and misbehaves as its tools' names say. */
 const smallServer = `
-require('node:fs').appendFileSync('pids', process.pid + '\\n');
+require('node:fs').appendFileSync(__dirname + '/pids', process.pid + '\\n');
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
-const names = ['crash', 'grow', 'flood', 'env', 'a.b', 'a/b', 'x'.repeat(80)];
+const names = ['crash', 'grow', 'flood', 'env', 'cwd', 'a.b', 'a/b', 'x'.repeat(80)];
 console.log('Starting up');
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
@@ -27,7 +28,7 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
   if (method !== 'tools/call') return;
   if (params.name === 'crash') process.exit(1);
   if (params.name === 'grow') names.push('new'), send({ method: 'notifications/tools/list_changed' });
-  const texts = { flood: 'x'.repeat(1e6), env: [process.env.A, process.env.B].join() };
+  const texts = { flood: 'x'.repeat(1e6), cwd: process.cwd(), env: [process.env.A, process.env.B].join() };
   send({ id, result: { content: [{ type: 'text', text: texts[params.name] ?? params.name }] } });
 });
 setTimeout(() => {}, 60_000);
@@ -159,7 +160,7 @@ describe('MCP', function () {
     it('goes on without servers that are silent, missing or wrongly set, and warns once for each', async () => {
       open({
         small,
-        silent: { ...small, args: ['small.cjs', 'silent'] },
+        silent: { ...small, cwd: '.', args: ['small.cjs', 'silent'] },
         missing: { command: './no-such-server' },
         wrong: { command: 'a', args: 'b' },
         input: { command: '${input:key}' },
@@ -205,8 +206,8 @@ describe('MCP', function () {
       open({ 'my server': small });
       await until(async () => (await names()).length > 0);
       const all = await names();
-      assert.equal(new Set(all.filter((name) => /^[\w-]{1,64}$/.test(name))).size, 7);
-      assert.equal((await tools.call(all[5], {})).text, 'a/b');
+      assert.equal(new Set(all.filter((name) => /^[\w-]{1,64}$/.test(name))).size, 8);
+      assert.equal((await tools.call(all[6], {})).text, 'a/b');
     });
 
     it('follows the setting, with its variables, and ends a server that was edited', async () => {
@@ -219,6 +220,12 @@ describe('MCP', function () {
       await offered('mcp__small__env');
       assert.equal((await tools.call('mcp__small__env', {})).text, 'file,project');
       await until(() => !isRunning(pids()[0]));
+    });
+
+    it('starts a server outside the workspace, whose files could stand in for it', async () => {
+      open({ small });
+      await offered('mcp__small__cwd');
+      assert.equal((await tools.call('mcp__small__cwd', {})).text, realpathSync(homedir()));
     });
 
     it('starts nothing in an untrusted workspace', async () => {
