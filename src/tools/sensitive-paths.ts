@@ -2,11 +2,12 @@
 // pattern that matches a folder covers all that is in it.
 
 const secrets = [
-  '.env .env.* *.env .envrc .dev.vars',
+  '.env .env.* .env-* .env_* .env~ *.env .envrc .flaskenv .dev.vars local.settings.json',
   '*.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa* id_dsa* id_ecdsa* id_ed25519*',
-  '.ssh .gnupg .aws .azure .kube kubeconfig .docker/config.json .git/config .git-credentials',
-  '.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .vault-token',
-  'credentials.json credentials.toml client_secret*.json service-account*.json *.tfvars *.tfstate *.tfstate.*',
+  '.ssh .gnupg .aws .azure .kube kubeconfig .docker/config.json .git-credentials',
+  '.git/config .git/modules/*/config .config/gh .config/gcloud .codex/auth.json .credentials.json oauth_creds.json',
+  '.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .vault-token .my.cnf .s3cfg .*_history',
+  'credentials.json credentials.toml client_secret*.json service*account*.json *.tfvars *.tfstate *.tfstate.*',
   '.secrets secrets.json secrets.yaml secrets.yml secrets.toml',
 ];
 
@@ -15,16 +16,20 @@ const templates = ['*.example *.sample *.template *.dist *.pub'];
 
 const runners = [
   '.git .hg .gitmodules .husky .githooks .pre-commit-config.yaml lefthook.* .lefthook* .lintstagedrc*',
-  '.vscode *.code-workspace .devcontainer .devcontainer.json .idea .envrc mise.toml .mise.toml',
+  'pre-commit pre-push commit-msg prepare-commit-msg post-commit post-checkout post-merge lint-staged.config.*',
+  '.vscode .vscode-* *.code-workspace .devcontainer .devcontainer.json .idea .envrc mise.toml .mise.toml',
   '.github/workflows .github/actions .github/hooks .gitlab-ci.yml .circleci Jenkinsfile azure-pipelines.yml',
   'package.json package.yaml pnpm-workspace.yaml .pnpmfile.* .npmrc .yarnrc* .yarn node_modules deno.json*',
   'bunfig.toml composer.json setup.py pyproject.toml tox.ini .venv venv *.pth .cargo build.rs',
   'Makefile GNUmakefile justfile .justfile Taskfile.y*ml Rakefile Gemfile *.gradle *.gradle.kts gradlew* mvnw* .mvn',
-  // Editor extensions load these as code.
+  // Editor extensions load these as code, or build with them as soon as they change.
+  'Cargo.toml rust-toolchain* CMakeLists.txt pom.xml *.csproj *.fsproj Directory.Build.* mix.exs Package.swift',
+  'conftest.py .pylintrc mypy.ini .rubocop.yml *.gemspec .Rprofile .stylelintrc* stylelint.config.*',
   'eslint.config.* .eslintrc* prettier.config.* .prettierrc* vite.config.* vitest.config.* jest.config.*',
   'playwright.config.* tailwind.config.* svelte.config.*',
-  '.mcp.json .claude/settings*.json .claude/hooks .cursor .codex .gemini',
+  '.mcp.json .claude/settings*.json .claude/hooks .cursor .codex .gemini .opencode opencode.json*',
   '.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .gitconfig .config LaunchAgents AppData/Roaming',
+  '.local/bin .local/share Library/Application*Support',
 ];
 
 const matchesSecret = matcher(secrets);
@@ -34,7 +39,13 @@ export function isLikelySecret(path: string): boolean {
   return matchesSecret(path) && !matchesTemplate(path);
 }
 
-export const makesSomethingRun = matcher(runners);
+const matchesRunner = matcher(runners);
+/** This file makes its folder a git repository, whose `config` can name programs for git to run. */
+const matchesGitHead = matcher(['HEAD'], '$');
+
+export function makesSomethingRun(path: string): boolean {
+  return matchesRunner(path) || matchesGitHead(path);
+}
 
 function matcher(lines: string[], ending = '(?:/|$)'): (path: string) => boolean {
   const patterns = lines.join(' ').replaceAll('.', '\\.').replaceAll('*', '[^/]*').replaceAll(' ', '|');

@@ -7,6 +7,7 @@ import type { Permission } from '../toolbox.ts';
 import type { Workspace } from '../workspace.ts';
 import { argumentConcern, locateLiteral, pathConcern, placeConcern } from './arguments.ts';
 import { builtInPaths } from './built-in.ts';
+import { isUnusualGit } from './git.ts';
 import { plainParts, type Part } from './parse.ts';
 import { allowedWords, offeredPrefix, parsePrefixes } from './prefixes.ts';
 import { commandShell } from './shell.ts';
@@ -88,6 +89,7 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
         const reason = concern(arg, folder, workspace);
         if (reason) return { reason };
       }
+      if (isUnusualGit(part, folder)) return {};
     }
   }
   return missing.size > 0 ? { always: [...missing] } : undefined;

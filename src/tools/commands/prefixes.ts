@@ -13,9 +13,11 @@ const neverOffered = oneOf(`
   find fd sed [gm]?awk rg ag [ef]grep less more vim? nano diff cut uniq jq yq od xxd base64 strings printenv
   curl wget ssh scp sftp rsync nc ncat socat telnet aws gcloud az gh kubectl helm terraform docker podman
   psql mysql sqlite3 redis-cli mongosh apt apt-get dnf yum brew
+  ed ex nvim emacs gdb lldb expect script flock parallel tmux screen sponge openssl gpg gzip gunzip 7z
+  del erase rd reg certutil
 `);
 const interpreters = oneOf(
-  '(ba|z|da|k|fi)?sh node(js)? tsx ts-node python[\\d.]* py ruby perl php lua Rscript java',
+  '(ba|z|da|k|fi|t?c|a|tcl)?sh node(js)? tsx ts-node python[\\d.]* py ruby perl php lua Rscript java',
 );
 /** Their first argument says what they do. */
 const multiTools = oneOf(`
@@ -26,6 +28,7 @@ const multiTools = oneOf(`
 const launchers = /^(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) exec|(?:uv|poetry|pipenv) run|python[\d.]* -m) /;
 const riskySubcommands = oneOf(`
   exec x dlx eval publish unpublish login config add i install ci remove rm uninstall create init get tool env
+  node repl explore workspaces? set pkg link unlink un it update upgrade token yank
 `);
 const safeGitSubcommands = oneOf('status diff log show blame ls-files rev-parse add commit');
 const plainWord = /^[\w@+:,./-]+$/;

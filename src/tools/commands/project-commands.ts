@@ -1,6 +1,8 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { locate } from '../paths.ts';
+import { readProjectFile } from '../project/project-file.ts';
 import type { Workspace } from '../workspace.ts';
 import { commandPermission } from './policy.ts';
 
@@ -38,7 +40,7 @@ const managerByLockfile = [
 export async function projectCommands(workspace: Workspace): Promise<string[]> {
   const found = await Promise.all(
     workspace.folders().map(async ({ path }) =>
-      (await commandsIn(path)).filter((command) => {
+      (await commandsIn(workspace, path)).filter((command) => {
         const permission = commandPermission(command, path, 'edit', workspace);
         return permission.kind === 'ask' && permission.card.always !== undefined;
       }),
@@ -47,17 +49,13 @@ export async function projectCommands(workspace: Workspace): Promise<string[]> {
   return [...new Set(found.flat())];
 }
 
-async function commandsIn(folder: string): Promise<string[]> {
+async function commandsIn(workspace: Workspace, folder: string): Promise<string[]> {
   const files = await readdir(folder).catch((): string[] => []);
-  // A project file that is missing or broken offers nothing.
-  const read = (name: string) =>
-    readFile(join(folder, name)).then((bytes) => new TextDecoder().decode(bytes));
-  const [scripts, targets] = await Promise.all([
-    read('package.json')
-      .then(scriptNames)
-      .catch((): string[] => []),
-    read('Makefile').then(targetNames, (): string[] => []),
-  ]);
+  const read = (name: string) => {
+    const place = locate(workspace, join(folder, name));
+    return (place.inside && readProjectFile(workspace, place)) || '';
+  };
+  const [scripts, targets] = [scriptNames(read('package.json')), targetNames(read('Makefile'))];
   const manager = managerByLockfile.find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';
   // `bun test` and `bun build` are bun's own commands, not the scripts.
   const hasShortForm = (script: string) => (manager === 'npm' ? script === 'test' : manager !== 'bun');
@@ -77,8 +75,13 @@ function isCheck(name: string): boolean {
   return checks.test(name) && !notChecks.test(name);
 }
 
+/** A manifest that is missing or broken offers nothing. */
 function scriptNames(manifest: string): string[] {
-  return Object.keys(z.parse(manifestSchema, JSON.parse(manifest)).scripts);
+  try {
+    return Object.keys(z.parse(manifestSchema, JSON.parse(manifest)).scripts);
+  } catch {
+    return [];
+  }
 }
 
 function targetNames(makefile: string): string[] {

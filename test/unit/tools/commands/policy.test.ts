@@ -11,6 +11,9 @@ describe('the command policy', () => {
   before(() => {
     const names = [
       'a.txt',
+      '.git/index',
+      'bare/HEAD',
+      'bare/objects/a',
       'b.txt',
       '.env',
       'src/a.ts',
@@ -143,8 +146,6 @@ describe('the command policy', () => {
       ls out
       cat ../outside.txt
       cat out/outside.txt
-      cat out/../a.txt
-      cat src/top/../outside.txt
       cat links/*.md
       cat .env
       cat .e"n"v
@@ -175,6 +176,8 @@ describe('the command policy', () => {
       cd src/top && cat ../outside.txt
     `),
     );
+    // Windows drops `..` before it follows a link.
+    if (process.platform !== 'win32') expectAll('ask', ['cat out/../a.txt', 'cat src/top/../outside.txt']);
     assert.equal(permission('ls', 'edit', '..').kind, 'ask');
     assert.equal(permission('npm test', 'edit', 'out').kind, 'ask');
     assert.equal(permission('cat .env').card.reason, '.env may hold secrets.');
@@ -213,6 +216,25 @@ describe('the command policy', () => {
     `),
     );
     expectAll('allow', ['curl http://localhost:3000/api']);
+  });
+
+  it('asks when allowed git would write a file, show ignored ones or obey a committed repository', () => {
+    tools.workspace.state.allowedCommands = ['git diff', 'git log', 'git add', 'git status'];
+    expectAll('allow', ['git log --oneline', 'git add -A', 'cd src && git status']);
+    expectAll(
+      'ask',
+      lines(`
+      git log --format=text --output=package.json
+      git diff --no-index . src
+      git add -Af .
+      cd bare && git status
+      cd bare/objects; git log
+    `),
+    );
+    const { workspace, folder, dispose } = openToolbox();
+    workspace.state.allowedCommands = ['git diff'];
+    assert.equal(commandPermission('git diff . src', folder, 'edit', workspace, 'bash').kind, 'ask');
+    return dispose();
   });
 
   it('follows the mode', () => {
@@ -269,6 +291,9 @@ describe('the command policy', () => {
       npx node -e 1
       uv run python
       npm run
+      yarn node a
+      yarn workspace a build
+      tcsh -c ls
       npm exec -- a
       npm install a
       git -c a=b status

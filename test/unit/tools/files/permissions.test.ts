@@ -95,6 +95,9 @@ describe('permissions of the file tools', () => {
       '.ENV',
       'api/.env.local',
       'prod.env',
+      '.env-prod',
+      'serviceAccountKey.json',
+      '.zsh_history',
       'tls\\server.KEY',
       '.ssh/config',
       '.env. ',
@@ -120,8 +123,18 @@ describe('permissions of the file tools', () => {
       '.husky/pre-push',
       '.github/workflows/ci.yml',
       'makefile',
+      'vendor/HEAD',
+      'scripts/hooks/pre-commit',
+      'tests/conftest.py',
+      'Library/Application Support/Code/User/settings.json',
     ];
-    const plain = ['.gitignore', 'src/hooks/use-cart.ts', 'package-lock.json', '.github/CODEOWNERS'];
+    const plain = [
+      '.gitignore',
+      'src/head/title.ts',
+      'src/hooks/use-cart.ts',
+      'package-lock.json',
+      '.github/CODEOWNERS',
+    ];
     assert.deepEqual([...runners, ...plain].filter(makesSomethingRun), runners);
   });
 });
