@@ -8,6 +8,7 @@ import { type Diff, diffTexts } from './diff.ts';
 import type { Edit } from './edit-tools.ts';
 import type { FileSession } from './file-session.ts';
 import { readConcern, writeConcern } from './permissions.ts';
+import type { Seen } from './reads.ts';
 import { openTextFile } from './text-file.ts';
 
 /** What the edits make of one file. */
@@ -16,7 +17,7 @@ export interface PlannedFile {
   before: string | undefined;
   after: string | undefined;
   /** Whether the model knows `after`. */
-  seen: 'unread' | 'stale' | 'current';
+  seen: Seen;
 }
 
 export type PlannedEdit = { file: PlannedFile; diff: Diff } | { error: string };

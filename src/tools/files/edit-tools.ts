@@ -3,7 +3,7 @@ import { namePath } from '../paths.ts';
 import type { ToolDefinition } from '../tool.ts';
 import type { Workspace } from '../workspace.ts';
 import { endingOf, toLf, withEndings } from './line-endings.ts';
-import type { Reads } from './reads.ts';
+import type { Seen } from './reads.ts';
 import { replaceText } from './replace.ts';
 
 /** One call's wish for one file. */
@@ -12,7 +12,7 @@ export interface Edit {
   /** The model supplied all of the new text. */
   whole: boolean;
   /** `text` is undefined where there is no file yet. Throws what the model has to put right. */
-  apply(text: string | undefined, seen: ReturnType<Reads['compare']>): string;
+  apply(text: string | undefined, seen: Seen): string;
 }
 
 /** Edits are approved and written together, so these tools only say what they want. */
@@ -67,6 +67,10 @@ export function editTools(workspace: Workspace): EditTool[] {
         if (toLf(text) === content) return text;
         if (seen === 'unread')
           throw new Error(`${path} exists, and was not changed. Read it before replacing it.`);
+        if (seen === 'partly')
+          throw new Error(
+            `You have read only a part of ${path}, so it was not replaced. Read the rest, or use edit_file.`,
+          );
         if (seen === 'stale') throw new Error(`${path} has changed since you read it. Read it again first.`);
         return content.includes('\r') ? content : withEndings(content, endingOf(text));
       },

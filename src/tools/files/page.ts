@@ -1,4 +1,5 @@
 import { toLf } from './line-endings.ts';
+import type { Lines } from './reads.ts';
 
 const pageLength = 40_000;
 
@@ -20,6 +21,11 @@ export class Page {
 
   get full(): boolean {
     return this.#stop !== undefined;
+  }
+
+  /** The lines that it has whole. */
+  get lines(): Lines {
+    return { first: this.#first, next: this.full ? this.#line : Infinity };
   }
 
   add(piece: string): void {

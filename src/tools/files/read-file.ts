@@ -72,7 +72,7 @@ async function read(
   }
   if (text !== undefined) {
     page.add(text);
-    reads.note(place.real, text);
+    reads.note(place.real, text, page.lines);
   }
   const content = page.toString();
   const notes = [

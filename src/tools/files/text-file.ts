@@ -1,15 +1,7 @@
-import {
-  closeSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname } from 'node:path';
+import { readFileSync, statSync } from 'node:fs';
 import type { Place } from '../paths.ts';
 import type { Workspace } from '../workspace.ts';
+import { createFile, replaceFile } from './disk.ts';
 import { decodeText, encodeText, type Format, formatOf, isBinary } from './encoding.ts';
 import { lineAt, toLf } from './line-endings.ts';
 
@@ -64,9 +56,8 @@ export function openTextFile(workspace: Workspace, place: Place): TextFile {
     encode: (text) => encode(place, text, format),
     async write(text) {
       const next = encode(place, text, format);
-      if (bytes) return overwrite(place.real, bytes, next);
-      mkdirSync(dirname(place.real), { recursive: true });
-      writeFileSync(place.real, next, { flag: 'wx' });
+      if (bytes) replaceFile(place.real, bytes, next);
+      else createFile(place.real, next);
     },
   };
 }
@@ -94,24 +85,4 @@ function encode({ name }: Place, text: string, format: Format): Uint8Array {
   throw new Error(
     `${name} is ${format.encoding}, which can't hold ${JSON.stringify(lacking)}. It was not changed.`,
   );
-}
-
-/** In place, which keeps the mode, the owner and hard links. */
-function overwrite(path: string, before: Uint8Array, after: Uint8Array): void {
-  const put = (bytes: Uint8Array) => {
-    // Not truncated first: on a full disk, the old bytes still fit where they were.
-    const file = openSync(path, 'r+');
-    try {
-      writeFileSync(file, bytes);
-      ftruncateSync(file, bytes.length);
-    } finally {
-      closeSync(file);
-    }
-  };
-  try {
-    put(after);
-  } catch (error) {
-    put(before);
-    throw error;
-  }
 }
