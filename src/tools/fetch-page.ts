@@ -64,7 +64,7 @@ async function readPage(url: URL, offset: number, signal: AbortSignal, redirects
   }
   const bytes = await readBody(response);
   const { pageText } = await import('./page-text.ts');
-  const text = pageText(bytes.subarray(0, maxBytes), type, url);
+  const text = await pageText(bytes.subarray(0, maxBytes), type, url, signal);
   const end = offset + pageLength;
   const lines = [text.slice(offset, end).toWellFormed() || '(no text)'];
   if (end < text.length) lines.push(`[${text.length - end} more characters: use offset ${end}]`);

@@ -1,29 +1,49 @@
+import { once } from 'node:events';
 import type { MIMEType } from 'node:util';
-import { runInNewContext } from 'node:vm';
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { convert } from 'html-to-text';
 
-const convertTimeoutMs = 3000;
+const convertTimeoutMs = 5000;
 const skipped = ['nav', 'footer', 'svg', 'noscript', 'template', 'button', 'img', '[hidden]'];
 const headings = ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'];
 
 /** The readable text of a fetched page, with links that can be fetched in turn. */
-export function pageText(bytes: Uint8Array, type: MIMEType, url: URL): string {
-  const text = legacyHookDecode(bytes, type.params.get('charset') ?? 'utf-8');
+export async function pageText(
+  bytes: Uint8Array,
+  type: MIMEType,
+  url: URL,
+  signal: AbortSignal,
+): Promise<string> {
+  const text = legacyHookDecode(bytes, normalizeEncoding(type.params.get('charset') ?? '') ?? 'utf-8');
   if (!type.subtype.includes('html')) return text;
+  // Some HTML, such as a very deep nest, takes minutes. So this file runs again in a thread, which can be ended.
+  const worker = new Worker(import.meta.filename, {
+    workerData: { html: text, url: url.href } satisfies Job,
+  });
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), convertTimeoutMs);
   try {
-    // Some HTML, such as a very deep nest, takes minutes, and this is the one way to cut short code that blocks.
-    return runInNewContext(
-      'run()',
-      { run: () => htmlText(text, url) },
-      { timeout: convertTimeoutMs },
-    ) as string;
+    const wanted = AbortSignal.any([signal, late.signal]);
+    const [converted] = (await once(worker, 'message', { signal: wanted })) as [string];
+    return converted;
   } catch {
     throw new Error('its HTML is too complex to turn into text.');
+  } finally {
+    clearTimeout(timer);
+    void worker.terminate();
   }
 }
 
-function htmlText(html: string, url: URL): string {
+interface Job {
+  html: string;
+  url: string;
+}
+
+const job = workerData as Partial<Job> | null;
+if (!isMainThread && job?.html !== undefined) parentPort?.postMessage(htmlText(job as Job));
+
+function htmlText({ html, url }: Job): string {
   return convert(html, {
     wordwrap: false,
     limits: { maxDepth: 200 },
@@ -34,8 +54,7 @@ function htmlText(html: string, url: URL): string {
         selector: 'a',
         options: {
           hideLinkHrefIfSameAsText: true,
-          pathRewrite: (path: string) =>
-            path.startsWith('#') ? path : (URL.parse(path, url.href)?.href ?? path),
+          pathRewrite: (path: string) => (path.startsWith('#') ? path : (URL.parse(path, url)?.href ?? path)),
         },
       },
       // Not laid out in columns: the padding would grow with the product of rows and width.

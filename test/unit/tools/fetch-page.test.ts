@@ -73,12 +73,15 @@ describe('fetch_page', () => {
     assert.match((await fetchPage(url, { offset: 2_999_999 })).text, /^x\n\[Only the first/);
   });
 
-  it('reads deep HTML, and gives up on a nest that would block the editor', async () => {
+  it('reads deep HTML, and gives up on a hopeless nest without blocking the editor', async () => {
     const url = await page('text/html', `<p>start</p>${'<div>'.repeat(20_000)}`);
     assert.match((await fetchPage(url)).text, /^start/);
     const hopeless = await page('text/html', '<div>'.repeat(600_000));
+    const before = performance.eventLoopUtilization();
     assert.match((await fetchPage(hopeless)).text, /too complex/);
-  });
+    const { active, idle } = performance.eventLoopUtilization(before);
+    assert.ok(active < idle, 'The host’s thread did the waiting, not the work.');
+  }).timeout(30_000);
 
   it('names what went wrong', async () => {
     assert.deepEqual(await fetchPage(await page('text/plain', 'Gone', 404)), {

@@ -121,6 +121,30 @@ describe('a glob', () => {
       );
     });
 
+  it('matches as the regular expression for it would', async () => {
+    const meanings = {
+      a: 'a',
+      B: 'b',
+      '/': '/',
+      '?': '[^/]',
+      '*.': '[^/]*\\.',
+      '/**/': '/(.*/)?',
+      '{a,b/}': '(a|b/)',
+    };
+    const tokens = fc.array(fc.constantFrom(...Object.keys(meanings)), { maxLength: 4 });
+    const path = fc.string({ unit: fc.constantFrom(...'ab./'.split('')), maxLength: 4 });
+    const property = fc.property(tokens, path, (glob, rest) => {
+      const expected = new RegExp(`^x/${glob.map((token) => meanings[token]).join('')}[^/]*$`);
+      assert.equal(globMatcher(`x/${glob.join('')}*`)(`x/${rest}`), expected.test(`x/${rest}`));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 5000 });
+  });
+
+  it('can have any number of stars', () => {
+    const matches = globMatcher(`${'*?'.repeat(40)}z`);
+    assert.deepEqual([matches('a'.repeat(200)), matches(`${'a'.repeat(200)}z`)], [false, true]);
+  });
+
   it('is never invalid', async () => {
     const glob = fc.string({ unit: fc.constantFrom(...'*?{},[]()!-./\\az09é$'.split('')), maxLength: 12 });
     await fc.assert(
