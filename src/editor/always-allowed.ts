@@ -1,6 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { AllowedKind } from '../tools/workspace.ts';
+import { plain } from './plain.ts';
 
 const keyOf = (kind: AllowedKind) => `alwaysAllowed.${kind}`;
 
@@ -24,16 +25,16 @@ export async function forgetAlwaysAllowed(context: vscode.ExtensionContext): Pro
     ['tool', t('MCP tool')],
   ];
   const items = kinds.flatMap(([allowed, description]) =>
-    alwaysAllowed(context, allowed).map((label) => ({ label, description, allowed })),
+    alwaysAllowed(context, allowed).map((value) => ({ label: plain(value), description, allowed, value })),
   );
   if (items.length === 0)
     return void vscode.window.showInformationMessage(t('Nothing is always allowed in this workspace.'));
   const placeHolder = t('Choose what Tiller should ask about again');
-  for (const { label, allowed } of (await vscode.window.showQuickPick(items, {
+  for (const { value, allowed } of (await vscode.window.showQuickPick(items, {
     canPickMany: true,
     placeHolder,
   })) ?? []) {
-    const kept = alwaysAllowed(context, allowed).filter((value) => value !== label);
+    const kept = alwaysAllowed(context, allowed).filter((other) => other !== value);
     await setAlwaysAllowed(context, allowed, kept);
   }
 }

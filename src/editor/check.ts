@@ -1,16 +1,15 @@
 import { t } from '@vscode/l10n';
-import * as vscode from 'vscode';
 import type { RunCheck, Turn } from '../agent/engine.ts';
 import type { Workspace } from '../tools/workspace.ts';
 
-export function createRunCheck(workspace: Workspace): RunCheck {
+/** `ownCommand` gives the one in the user's settings, which needs no approval. */
+export function createRunCheck(workspace: Workspace, ownCommand: () => unknown): RunCheck {
   /** A command that came with the repository asks once, in every mode: the user never chose it. */
   async function mayRun(command: string, turn: Turn): Promise<boolean> {
     if (!workspace.trusted()) return false;
-    const own = vscode.workspace
-      .getConfiguration('tiller')
-      .inspect<string>('queue.checkCommand')?.globalValue;
-    if (own?.trim() === command.trim() || workspace.alwaysAllowed('check').includes(command)) return true;
+    const own = ownCommand();
+    const isOwn = typeof own === 'string' && own.trim() === command;
+    if (isOwn || workspace.alwaysAllowed('check').includes(command)) return true;
     const verdict = await turn.approve({
       title: t('Run this workspace’s check command?'),
       reason: t(

@@ -34,7 +34,10 @@ export function createSessionHost(
       const { createNativeEngine } = await import('../engines/native/engine.ts');
       return createNativeEngine(session, { resolveModel, createToolbox: (await tools).createToolbox });
     },
-    runCheck: createRunCheck(workspace),
+    runCheck: createRunCheck(
+      workspace,
+      () => vscode.workspace.getConfiguration('tiller').inspect('queue.checkCommand')?.globalValue,
+    ),
     async resolveReferences(text, references) {
       // Before the first await: the user may select something else while the rest loads.
       const frozen = references.map((reference) =>

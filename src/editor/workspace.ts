@@ -7,6 +7,9 @@ import { openDocuments, realPathOf, unsavedBufferOf } from './documents.ts';
 import { log } from './log.ts';
 import { plain } from './plain.ts';
 
+/** A longer timer would fire at once. */
+const longestTimerSeconds = 2_000_000;
+
 export function createWorkspace(context: vscode.ExtensionContext): Workspace {
   const setting = <T>(name: string, fallback: T) =>
     vscode.workspace.getConfiguration('tiller').get(name, fallback);
@@ -41,7 +44,7 @@ export function createWorkspace(context: vscode.ExtensionContext): Workspace {
       setAlwaysAllowed(context, kind, [...alwaysAllowed(context, kind), ...values]),
     commandTimeoutSeconds() {
       const seconds = Number(setting<unknown>('commandTimeoutSeconds', undefined));
-      return seconds > 0 ? seconds : 600;
+      return seconds > 0 ? Math.min(seconds, longestTimerSeconds) : 600;
     },
     mcpServers: () => setting<Record<string, unknown> | null>('mcpServers', {}) ?? {},
 

@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { Marked } from 'marked';
 import type { UserMessage } from '../protocol/message.ts';
 import type { Entry } from '../protocol/transcript.ts';
 import { loggedMessages } from './messages.ts';
@@ -13,7 +14,7 @@ export function exportMarkdown(session: Session): string {
     ...session.entries(0).flatMap((entry) => blocksOf(entry, whole)),
     ...inbox.items.flatMap((item) => messageBlocks(t('Queued'), item.message)),
   ];
-  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+  return `${blocks.filter(Boolean).map(inert).join('\n\n')}\n`;
 }
 
 function blocksOf(entry: Entry, whole: Map<string, UserMessage>): string[] {
@@ -45,6 +46,25 @@ function blocksOf(entry: Entry, whole: Map<string, UserMessage>): string[] {
 
 function messageBlocks(heading: string, { sender, text, attachments }: UserMessage): string[] {
   return [`## ${sender ?? heading}`, text, attachments.map(({ name }) => `- ${name}`).join('\n')];
+}
+
+/** An image, a tag, or the start of a formula, which could take in the fence of a later block. */
+const live = /!\[|<[!?/]|<[a-z][a-z\d-]*(?:[\s/>]|$)|\$\$/gi;
+const markdown = new Marked();
+
+/**
+ * A preview fetches images, and an address can carry data out. So a block becomes code if it has anything live
+ * outside its own code, or leaves a fence open, which would turn later code into text.
+ */
+function inert(block: string): string {
+  if (!/[!<$`~]/.test(block)) return block;
+  const count = (text: string) => text.match(live)?.length ?? 0;
+  const tokens = markdown.lexer(`${block}\n\n# End`);
+  let outsideCode = count(block);
+  void markdown.walkTokens(tokens, ({ type, raw }) => {
+    if (type === 'code' || type === 'codespan') outsideCode -= count(raw);
+  });
+  return outsideCode === 0 && tokens.at(-1)?.type === 'heading' ? block : fenced(block);
 }
 
 /** The fence is longer than any run of backticks inside it. */

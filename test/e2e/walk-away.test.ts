@@ -127,23 +127,28 @@ describe('Walking away', () => {
     assert.equal(model.requests.length, 2);
   });
 
-  it('offers to allow the project’s commands while rows wait, after which they run unasked', async () => {
+  it('offers to allow the project’s commands while rows wait, which then run unasked until forgotten', async () => {
     workbench.writeFile('package.json', JSON.stringify({ scripts: { build: 'node --print 6*7' } }));
     await backlog('Build it');
     const offer = workbench.byId('queue-offer').getByRole('button', { name: 'Allow tests and builds' });
     await offer.click();
     await workbench.panel.getByRole('menuitem', { name: /npm run build/ }).click();
     await offer.waitFor({ state: 'detached' });
+    let step;
     try {
       await toggleAutoRun();
       (await model.next()).call('run_command', { command: 'npm run build' }).end();
-      assert.match((await model.next()).results[0], /42/);
+      step = await model.next();
+      assert.match(step.results[0], /42/);
     } finally {
       const forgetting = workbench.command('tiller.forgetAlwaysAllowed');
       await workbench.pick('npm run build');
       await workbench.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
       await forgetting;
     }
+    step.call('run_command', { command: 'npm run build' }).end();
+    await workbench.byId('approval-deny').click();
+    assert.doesNotMatch((await model.next()).results[0], /42/);
   });
 
   it('sums up a run, with each row’s ending, files and check, and its diff a click away', async () => {

@@ -122,6 +122,26 @@ describe('References', () => {
     );
   });
 
+  it('attaches a secret under its own name, but nothing private through a link', async () => {
+    const secret = write('refs/.env', 'A=1');
+    assert.equal((await resolve({ kind: 'file', path: secret })).data, 'A=1');
+    for (const [index, target] of [secret, join(extensionPath, 'package.json')].entries()) {
+      const path = join(project, `refs/notes-${index}.md`);
+      symlinkSync(target, path);
+      await assert.rejects(resolve({ kind: 'file', path }), /notes-\d\.md is a link to/);
+    }
+  });
+
+  it('leaves a likely secret out of the problems', async () => {
+    const collection = vscode.languages.createDiagnosticCollection();
+    context.subscriptions.push(collection);
+    for (const name of ['.env', 'a.txt']) {
+      const diagnostic = new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), `quotes ${name}`);
+      collection.set(vscode.Uri.file(write(`refs/${name}`, 'a')), [diagnostic]);
+    }
+    assert.deepEqual((await resolve({ kind: 'problems' })).data.match(/quotes \S+/g), ['quotes a.txt']);
+  });
+
   it('lists prompt files and attaches the one that a message names', async () => {
     write('.tiller/prompts/review.md', '\uFEFF---\r\ndescription: Review it\r\n---\r\nLook closely.');
     write('.tiller/prompts/clear.md', 'Hidden by the built-in command');

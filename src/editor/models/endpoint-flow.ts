@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Endpoint } from '../../models/endpoints.ts';
 import { listModels } from '../../models/listing.ts';
 import { enlargeContext, enlargedContext, inspectOllama } from '../../models/ollama.ts';
+import { plain } from '../plain.ts';
 import { askKey } from './keys.ts';
 import { offer, pickListedModel, whileWaiting } from './model-list.ts';
 
@@ -32,7 +33,7 @@ export async function chooseFromServer(
     }
     const id = await vscode.window.showInputBox({
       title: t('{0} did not list its models', endpoint.name),
-      prompt: t('{0} If the address is right, type the id of a model.', message),
+      prompt: plain(t('{0} If the address is right, type the id of a model.', message)),
       ignoreFocusOut: true,
     });
     return id?.trim() ? { id: id.trim(), key, typed: true } : undefined;
@@ -68,6 +69,6 @@ export async function checkModel(
     if ('id' in made) return made.id;
     error = made.error;
   }
-  await vscode.window.showWarningMessage(error.message, { modal: true });
+  await vscode.window.showWarningMessage(plain(error.message), { modal: true });
   return undefined;
 }

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { splitModelId } from '../../models/endpoints.ts';
 import { providers } from '../../models/providers.ts';
 import { isEndpoint, keyFault, keyName, type Source, sourceLabel } from '../../models/sources.ts';
+import { plain } from '../plain.ts';
 import { configuredEndpoints } from './endpoint-setting.ts';
 
 /** The endpoints, then the providers that no endpoint hides. */
@@ -16,7 +17,7 @@ export function allSources(): Source[] {
 export async function askKey(source: Source, prompt: string): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title: t('API key for {0}', isEndpoint(source) ? new URL(source.baseUrl).origin : source.label),
-    prompt,
+    prompt: plain(prompt),
     password: true,
     ignoreFocusOut: true,
     validateInput: keyFault,

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { plain } from '../plain.ts';
 
 export interface ListedModel {
   id: string;
@@ -21,7 +22,7 @@ export async function pickListedModel(title: string, models: ListedModel[]): Pro
         cost.output > 0 &&
         t('{0} in, {1} out per million tokens', dollars.format(cost.input), dollars.format(cost.output)),
     ];
-    return { id, label: name ?? id, description: facts.filter(Boolean).join(' · ') };
+    return { id, label: plain(name ?? id), description: plain(facts.filter(Boolean).join(' · ')) };
   });
   const options = { title, placeHolder: t('Choose a model'), matchOnDescription: true, ignoreFocusOut: true };
   return (await vscode.window.showQuickPick(items, options))?.id;
@@ -29,10 +30,13 @@ export async function pickListedModel(title: string, models: ListedModel[]): Pro
 
 /** Shows that Tiller is waiting for a server. */
 export async function whileWaiting<T>(title: string, work: PromiseLike<T>): Promise<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, () => work);
+  return vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: plain(title) },
+    () => work,
+  );
 }
 
 /** Stops a set-up with what went wrong. True if the user takes the action offered. */
 export async function offer(message: string, action: string): Promise<boolean> {
-  return (await vscode.window.showWarningMessage(message, { modal: true }, action)) === action;
+  return (await vscode.window.showWarningMessage(plain(message), { modal: true }, action)) === action;
 }

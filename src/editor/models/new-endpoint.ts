@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { type Endpoint, endpointApis, isBaseUrl, isEndpointName } from '../../models/endpoints.ts';
 import { providers } from '../../models/providers.ts';
 import { keyName } from '../../models/sources.ts';
+import { plain } from '../plain.ts';
 import { chooseFromServer } from './endpoint-flow.ts';
 import { addEndpoint, configuredEndpoints } from './endpoint-setting.ts';
 import { askKey } from './keys.ts';
@@ -70,7 +71,7 @@ async function askBaseUrl(
 ): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
-    prompt,
+    prompt: plain(prompt),
     value,
     placeHolder: 'https://example.com/v1',
     ignoreFocusOut: true,

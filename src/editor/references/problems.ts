@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isLikelySecret } from '../../tools/sensitive-paths.ts';
 
 const shownProblems = 100;
 
@@ -7,10 +8,11 @@ export interface Problem {
   diagnostic: vscode.Diagnostic;
 }
 
-/** The editor's errors, then its warnings. */
+/** The editor's errors, then its warnings. Not those of likely secrets, since a message can quote its file. */
 export function currentProblems(): Problem[] {
   return vscode.languages
     .getDiagnostics()
+    .filter(([uri]) => !isLikelySecret(vscode.workspace.asRelativePath(uri, false)))
     .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ uri, diagnostic })))
     .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
     .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);

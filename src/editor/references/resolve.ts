@@ -9,8 +9,9 @@ import { decodeText, isBinary } from '../../tools/files/encoding.ts';
 import { imageTypeOf } from '../../tools/files/image.ts';
 import { toLf } from '../../tools/files/line-endings.ts';
 import { wholeFileBytes } from '../../tools/files/text-file.ts';
-import { locate, type Place } from '../../tools/paths.ts';
+import { contains, locate, type Place } from '../../tools/paths.ts';
 import { ripgrep, scopeOf } from '../../tools/search/ripgrep.ts';
+import { isLikelySecret } from '../../tools/sensitive-paths.ts';
 import type { Workspace } from '../../tools/workspace.ts';
 import { currentProblems, describeProblems } from './problems.ts';
 import { promptFileOf } from './prompt-files.ts';
@@ -44,6 +45,10 @@ async function resolve(workspace: Workspace, reference: Reference): Promise<Reso
       describeProblems(currentProblems()) || 'The editor shows no errors or warnings.',
     );
   const place = locate(workspace, reference.path);
+  if (isDisguised(workspace, place))
+    throw refusal(
+      t('{0} is a link to {1}. Attach that instead if you mean to send it.', place.name, place.real),
+    );
   try {
     if (reference.kind === 'folder') return attach(`${place.name}/`, await listFolder(workspace, place));
     const file = await readFile(workspace, place);
@@ -56,6 +61,12 @@ async function resolve(workspace: Workspace, reference: Reference): Promise<Reso
       throw refusal(t('{0} was not found.', place.name));
     throw refusal(t('Tiller could not read {0}: {1}', place.name, messageOf(error)));
   }
+}
+
+/** A cloned repository can give a harmless name to a private file. */
+function isDisguised(workspace: Workspace, { path, name, inside, secret }: Place): boolean {
+  const looksInside = workspace.folders().some((folder) => contains(folder.path, path));
+  return looksInside && (!inside || (secret && !isLikelySecret(name)));
 }
 
 async function readFile(workspace: Workspace, { real, name }: Place): Promise<ResolvedReference> {
