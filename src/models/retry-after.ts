@@ -1,6 +1,8 @@
 import type { Trouble } from './http.ts';
 
 const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+/** No limit lasts longer, and a far longer wait would end on no date that can be shown. */
+const longestWaitMs = 366 * 24 * 3_600_000;
 
 /** How long the server asks to be left alone, in whichever way its provider says so. */
 export function retryAfterMs({ status, headers = {}, text }: Trouble): number | undefined {
@@ -30,5 +32,5 @@ function waitUntil(value: string): number | undefined {
     const parts = [...value.matchAll(/([\d.]+)(ms|[smh])/g)];
     wait = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (unitMs[unit] ?? 0), 0);
   } else wait = Date.parse(value) - Date.now();
-  return Number.isFinite(wait) ? Math.max(0, Math.ceil(wait)) : undefined;
+  return Number.isFinite(wait) && wait <= longestWaitMs ? Math.max(0, Math.ceil(wait)) : undefined;
 }

@@ -1,15 +1,41 @@
-/** One text field of a Markdown file's YAML front matter, on one line. `text` has LF endings. */
+/** Parts a Markdown file, with LF endings, into the lines of its YAML front matter and the rest. */
+export function splitFrontMatter(text: string): { lines: string[]; body: string } {
+  const all = text.split('\n');
+  const isRule = (line = '') => line.trimEnd() === '---';
+  const end = isRule(all[0]) ? all.findIndex((line, index) => index > 0 && isRule(line)) : -1;
+  const lines = all.slice(1, Math.max(end, 1));
+  const content = lines.filter((line) => line.trim() !== '');
+  // Prose between two rules is a part of the text.
+  const isYaml =
+    content.length === 0 ||
+    /^["']?[\w-]+["']? *:(?:\s|$)/.test(content.find((line) => !line.startsWith('#')) ?? '');
+  return end > 0 && isYaml
+    ? {
+        lines,
+        body: all
+          .slice(end + 1)
+          .join('\n')
+          .trim(),
+      }
+    : { lines: [], body: text };
+}
+
+/** One text field of the front matter, on one line. Undefined if it is missing or empty. */
 export function frontMatterField(text: string, field: string): string | undefined {
-  const lines = /^---[ \t]*\n(.*?)\n---/s.exec(text)?.[1]?.split('\n') ?? [];
-  const start = lines.findIndex((line) => line.startsWith(`${field}:`));
+  const { lines } = splitFrontMatter(text);
+  const key = new RegExp(`^["']?${field}["']? *:`);
+  const start = lines.findIndex((line) => key.test(line));
   if (start < 0) return undefined;
   const end = lines.findIndex((line, index) => index > start && /^\S/.test(line));
-  return lines
+  const value = lines
     .slice(start, end < 0 ? undefined : end)
     .join(' ')
-    .slice(field.length + 1)
+    .replace(key, '')
     .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/^[>|][+-]? /, '')
-    .replace(/^(["'])(.*)\1$/, '$2');
+    .trim();
+  const block = /^[>|][+-]?(?: |$)/.exec(value);
+  if (block) return value.slice(block[0].length) || undefined;
+  const [, quote, quoted] = /^(["'])(.*)\1(?: #.*)?$/.exec(value) ?? [];
+  const unquoted = quote === '"' ? quoted?.replace(/\\(["\\])/g, '$1') : quoted?.replaceAll("''", "'");
+  return (unquoted ?? value.replace(/(?:^| )#.*/, '')) || undefined;
 }

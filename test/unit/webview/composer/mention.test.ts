@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import * as fc from 'fast-check';
 import { mentionAt } from '../../../../webview/composer/mention.ts';
 
 const atEnd = (text) => mentionAt(text, text.length);
@@ -14,6 +15,18 @@ describe('the mention at the caret', () => {
     assert.deepEqual(atEnd('(@'), { sign: '@', query: '', from: 1 });
     assert.deepEqual(atEnd('看@a'), { sign: '@', query: 'a', from: 1 });
     assert.equal(atEnd('me@example.com'), undefined);
+  });
+
+  it('is always the text from its sign to the caret, on seeded random input', async () => {
+    const text = fc.string({
+      unit: fc.constantFrom('@', '/', ' ', '\n', 'a', '.', '看', '😀', 'x'.repeat(299)),
+    });
+    const property = fc.property(text, text, (before, after) => {
+      const mention = mentionAt(before + after, before.length);
+      if (mention) assert.equal(mention.sign + mention.query, before.slice(mention.from));
+      assert.doesNotMatch(mention?.query ?? '', /\s/);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
   it('ignores what follows the caret', () => {

@@ -1,0 +1,53 @@
+import assert from 'node:assert/strict';
+import * as fc from 'fast-check';
+import { frontMatterField, splitFrontMatter } from '../../../../src/tools/project/front-matter.ts';
+
+describe('front matter', () => {
+  it('gives a field however YAML lets it be written', async () => {
+    const word = fc.stringMatching(/^[a-zé中][a-z'"\\:,-]{0,5}[a-z]$/);
+    const styles = [
+      (words) => ` ${words.join(' ')}`,
+      (words) => ` ${words.join('\n  ')} # a comment`,
+      (words) => ` ${JSON.stringify(words.join(' '))} # a comment`,
+      (words) => ` '${words.join(' ').replaceAll("'", "''")}'`,
+      (words) => ` >-\n  ${words.join('\n  ')}`,
+      (words) => ` |\n  ${words.join('\n\n  ')}`,
+    ];
+    const property = fc.property(
+      fc.array(word, { minLength: 1, maxLength: 4 }),
+      fc.constantFrom(...styles),
+      fc.constantFrom('description:', '"description":', 'description :'),
+      fc.constantFrom('', 'name: a\n', '# note\n', 'meta:\n  description: other\n'),
+      (words, style, key, before) => {
+        const text = `---\n${before}${key}${style(words)}\ntools: []\n--- \nBody\n---\nMore`;
+        assert.equal(frontMatterField(text, 'description'), words.join(' '));
+        assert.equal(splitFrontMatter(text).body, 'Body\n---\nMore');
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  it('takes nothing from a text that has no fields, whatever rules it has', async () => {
+    const line = fc.constantFrom(
+      '---',
+      '----',
+      '',
+      'Do this: now',
+      '# Title',
+      '- item',
+      'https://a.test',
+      '>',
+    );
+    const property = fc.property(fc.array(line), (lines) => {
+      const words = (text) => text.split('\n').filter((each) => each !== '' && each !== '---');
+      assert.deepEqual(words(splitFrontMatter(lines.join('\n')).body), words(lines.join('\n')));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+
+  it('may be empty, and so may a field', () => {
+    assert.equal(splitFrontMatter('---\n---\nBody\n---\nMore').body, 'Body\n---\nMore');
+    for (const value of ['', ' ""', ' |', ' # none'])
+      assert.equal(frontMatterField(`---\ndescription:${value}\n---`, 'description'), undefined);
+  });
+});
