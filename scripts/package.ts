@@ -44,5 +44,11 @@ if (unknown) {
   console.error(`Unknown platform ${unknown}. Choose from: all, ${platforms.join(', ')}.`);
   process.exit(2);
 }
+if (process.platform === 'win32' && asked.some((name) => !name.startsWith('win32'))) {
+  console.error(
+    'On Windows, ripgrep would lose its executable bit. Package for Linux and macOS on one of them.',
+  );
+  process.exit(2);
+}
 for (const platform of asked.length > 0 ? asked : [thisPlatform])
   await packageExtension(values.out ?? root, platform);

@@ -12,7 +12,8 @@ let scratch: string | undefined;
 /** A new folder that goes when this process ends. */
 export function scratchFolder(name: string): string {
   if (!scratch) {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-')));
+    // Only the native call expands a short name of Windows, such as RUNNER~1.
+    const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-')));
     process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
     scratch = folder;
   }

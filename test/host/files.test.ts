@@ -21,7 +21,9 @@ describe('the file tools in the editor', () => {
   }
 
   before(() => {
-    folder = realpathSync(mkdtempSync(join(vscode.workspace.workspaceFolders[0].uri.fsPath, 'files-')));
+    folder = realpathSync.native(
+      mkdtempSync(join(vscode.workspace.workspaceFolders[0].uri.fsPath, 'files-')),
+    );
     const { extensionPath } = vscode.extensions.getExtension('tiller.tiller');
     const workspace = createWorkspace({ asAbsolutePath: (name) => join(extensionPath, name) });
     toolbox = createTools(workspace).createToolbox({ blobs: new Blobs(folder), record() {} });

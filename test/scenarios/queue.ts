@@ -45,7 +45,7 @@ export function queueScenarios(openWindow) {
   }
 
   beforeEach(() => {
-    folder = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-scenario-')));
+    folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-scenario-')));
     endings = [];
     open();
   });

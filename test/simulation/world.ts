@@ -12,7 +12,7 @@ import { Party } from './party.ts';
 
 /** Two sessions on the real loop, engine, file tools and log, and all that can happen to them. */
 export class World {
-  #folder = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-simulation-')));
+  #folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-simulation-')));
   #parties = [0, 1].map(() => new Party(randomUUID(), (check) => this.#report(check)));
   #windows = [];
   #abandonedModels = [];

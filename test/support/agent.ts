@@ -10,7 +10,7 @@ import { folderWorkspace } from './workspace.ts';
 
 /** One window with the real loop, engine, tools and log, on a scripted model. Options go to `openTestSessions`. */
 export function openAgent({ project, modelFor, ...options } = {}) {
-  const folder = project ?? realpathSync(mkdtempSync(join(tmpdir(), 'tiller-project-')));
+  const folder = project ?? realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-project-')));
   const model = new ScriptedModel();
   const { createToolbox } = createTools(folderWorkspace(folder));
   const window = openTestSessions({

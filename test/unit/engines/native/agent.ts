@@ -13,7 +13,7 @@ export const writing = (path) => ({ path, content: `${path}\n` });
 
 /** A session on the real loop, log, engine and tools, in a folder of its own. */
 export class Agent {
-  folder = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-engine-')));
+  folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-engine-')));
   workspace = folderWorkspace(this.folder);
   events = [];
   #turnsSeen = 0;

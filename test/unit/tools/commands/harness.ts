@@ -9,7 +9,7 @@ import { folderWorkspace } from '../../../support/workspace.ts';
 
 /** The real toolbox on a scratch folder that has these files. */
 export function openToolbox(files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'tiller-commands-')));
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-commands-')));
   const folder = join(root, 'project');
   mkdirSync(folder);
   const write = (name, content) => {
@@ -47,7 +47,7 @@ export function openToolbox(files = {}) {
     },
     async dispose() {
       await Promise.all([toolbox.dispose(), tools.dispose()]);
-      rmSync(root, { recursive: true, force: true });
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
     },
   };
 }
@@ -55,6 +55,7 @@ export function openToolbox(files = {}) {
 /** A zombie has ended, although it can still be signalled. */
 export function isRunning(pid) {
   try {
+    if (process.platform === 'win32') return process.kill(Number(pid), 0);
     return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).includes('Z');
   } catch {
     return false;
@@ -64,7 +65,7 @@ export function isRunning(pid) {
 /** Prints the ids of a child that ignores SIGTERM and of a grandchild in a session of its own, then waits. */
 export const family = `
 process.on('SIGTERM', () => {});
-const { pid } = require('node:child_process').spawn('sleep', ['60'], { detached: true, stdio: 'ignore' });
+const { pid } = require('node:child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)'], { detached: true, stdio: 'ignore' });
 console.log('pids', process.pid, pid);
 setTimeout(() => {}, 60_000);
 `;

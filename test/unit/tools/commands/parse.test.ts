@@ -6,7 +6,9 @@ import { commandShell } from '../../../../src/tools/commands/shell.ts';
 import { openToolbox } from './harness.ts';
 
 describe('plainParts', () => {
-  it('reads the same words as bash does, on seeded random input', async () => {
+  it('reads the same words as bash does, on seeded random input', async function () {
+    // Git's bash would split this script's command line by rules of its own.
+    if (process.platform === 'win32') this.skip();
     const token = fc.constantFrom(
       ...' \t\n\\\\""\'\'#$!=:~{},[]*@+-é\u00a0;'.split(''),
       'Q',
