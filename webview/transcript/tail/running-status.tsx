@@ -79,8 +79,9 @@ function describeWait(activity: Activity, card: PendingCard | undefined): string
 
 /** The button goes with the steering, so the focus needs somewhere to be. */
 function actOnSteering(name: 'deliverNow' | 'takeBack') {
+  const answer = act(name);
   focusComposer();
-  return act(name);
+  return answer;
 }
 
 export function RunningStatus() {
