@@ -2,20 +2,11 @@ import { computed } from '@preact/signals';
 import type { SessionId } from '../../src/protocol/message.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 import { pageState, updatePageState } from '../host/page-state.ts';
-import { ask, hasEntries, sessionId } from '../host/store.ts';
+import { sessionId } from '../host/store.ts';
 import { type Draft, emptyDraft, joinDrafts, withReference } from './draft.ts';
 
 /** The shown session's draft. */
 export const draft = computed(() => pageState.value.drafts[sessionId.value ?? ''] ?? emptyDraft);
-
-/** A session is listed only once it has a log. Without one, there would be no way back to its first draft. */
-export function keepSessionsWithDrafts(): void {
-  const drafted = computed(() =>
-    draft.value === emptyDraft || hasEntries.value ? undefined : sessionId.value,
-  );
-  // A store that fails is reported when the message meets it.
-  drafted.subscribe((id) => void (id && ask('configureSession').catch(() => {})));
-}
 
 export function changeDraft(change: (draft: Draft) => Draft, id: SessionId = sessionId.peek()!): void {
   updatePageState(({ drafts: { [id]: before = emptyDraft, ...others } }) => {
