@@ -10,7 +10,7 @@ import type { InboxAction } from '../protocol/operations.ts';
 import type { InboxItem } from '../protocol/queue.ts';
 import type { TurnEnding } from '../protocol/turn.ts';
 import { currentOptions, type LoopParts } from './parts.ts';
-import { endingOf, type Phase, type Start, startFor } from './phase.ts';
+import { endingOf, type Phase, requireNotStopping, type Start, startFor } from './phase.ts';
 import { routeMessage, type Situation } from './route.ts';
 import { runTurn } from './run-turn.ts';
 import { Spending } from './spending.ts';
@@ -132,12 +132,7 @@ export class AgentLoop {
   /** Without `itemId`, all rows go as one prompt. `seenTurnId` is the turn that the user meant to cancel. */
   sendNow(itemId: InboxItemId | undefined, seenTurnId: TurnId | undefined): void {
     this.#decide(() => {
-      if (this.#phase.kind === 'stopping') {
-        throw new Refusal(
-          'cancel-in-progress',
-          t('The running turn is still stopping. Try again in a moment.'),
-        );
-      }
+      requireNotStopping(this.#phase);
       const [row, ...others] = itemId === undefined ? this.rows : [findRow(this.rows, itemId)];
       if (!row) throw rowHasGone();
       if (this.turn && this.turn.id !== seenTurnId) throw turnChanged();

@@ -15,7 +15,7 @@ export interface LoopParts {
   runCheck: RunCheck;
 }
 
-export interface CurrentOptions {
+interface CurrentOptions {
   model: string | undefined;
   mode: Mode;
   thinking: Thinking;

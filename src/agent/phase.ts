@@ -1,3 +1,5 @@
+import { t } from '@vscode/l10n';
+import { Refusal } from '../protocol/errors.ts';
 import type { Trigger } from '../protocol/events.ts';
 import type { InboxItemId } from '../protocol/message.ts';
 import type { InboxItem } from '../protocol/queue.ts';
@@ -24,6 +26,11 @@ export type Phase =
 
 export function startFor(row: InboxItem, trigger: Trigger): Start {
   return { trigger, itemIds: [row.id], model: row.model, mode: row.mode };
+}
+
+export function requireNotStopping(phase: Phase): void {
+  if (phase.kind !== 'stopping') return;
+  throw new Refusal('cancel-in-progress', t('The running turn is still stopping. Try again in a moment.'));
 }
 
 export function endingOf(phase: Phase): TurnEnding {

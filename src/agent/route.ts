@@ -18,7 +18,7 @@ export interface Situation {
   missed?: { turnId: TurnId; ending: TurnEnding };
 }
 
-export interface Route {
+interface Route {
   item: InboxItem;
   events: InboxEvent[];
   /** The item is the prompt of the next turn. */

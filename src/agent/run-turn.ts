@@ -9,7 +9,7 @@ import { type Engine, TurnFailure, type TurnRun } from './engine.ts';
 import type { LoopParts } from './parts.ts';
 import { delivered, type RunningTurn } from './turn.ts';
 
-export interface TurnHooks {
+interface TurnHooks {
   /** Admission is over and the prompt is in the transcript. */
   opened(): void;
   /** Closes the window ahead of the end. */

@@ -16,7 +16,7 @@ const saveReplyAfterMs = 500;
 /** Every turn ends with an abort, and making this anew each time would hold up the next turn's request. */
 const aborted = new DOMException('This operation was aborted', 'AbortError');
 
-export interface TurnSetup {
+interface TurnSetup {
   id: TurnId;
   model: string;
   rowMode: Mode | undefined;

@@ -14,7 +14,7 @@ export interface Header {
 }
 
 /** The last line of a segment whose owner let go of the session. */
-export interface Release {
+interface Release {
   released: true;
 }
 

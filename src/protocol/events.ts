@@ -45,7 +45,7 @@ export interface SessionOptions {
 
 export type Trigger = 'send' | 'auto-run' | 'send-now' | 'continue';
 
-export type LoopEvent =
+type LoopEvent =
   /** A new owner has the session. Whatever the last one left running was cut. */
   | { type: 'session/open' }
   | { type: 'session/configure'; options: SessionOptions }

@@ -1,10 +1,9 @@
 import { rmSync } from 'node:fs';
-import { t } from '@vscode/l10n';
 import { Blobs } from '../log/blobs.ts';
 import { LogWriter } from '../log/writer.ts';
-import { Refusal } from '../protocol/errors.ts';
-import type { LogRecord, SessionEvent } from '../protocol/events.ts';
+import type { LogRecord } from '../protocol/events.ts';
 import type { MessageId, TurnId } from '../protocol/message.ts';
+import { isMessage, messageNotFound } from './messages.ts';
 import type { Session } from './session.ts';
 
 const notInherited = /^(inbox|auto-run|hold|composer|transfer|agent)\//;
@@ -43,14 +42,4 @@ function recordsBefore(records: LogRecord[], messageId: MessageId): LogRecord[] 
     if (record.events.length > 0) kept.push(record);
   }
   throw messageNotFound();
-}
-
-export function isMessage(
-  event: SessionEvent,
-): event is Extract<SessionEvent, { type: 'user/message' | 'steering/message' }> {
-  return event.type === 'user/message' || event.type === 'steering/message';
-}
-
-export function messageNotFound(): Refusal {
-  return new Refusal('queue-item-not-found', t('That message is not in this session.'));
 }

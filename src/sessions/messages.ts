@@ -1,5 +1,7 @@
+import { t } from '@vscode/l10n';
+import { Refusal } from '../protocol/errors.ts';
+import type { SessionEvent } from '../protocol/events.ts';
 import type { MessageId, UserMessage } from '../protocol/message.ts';
-import { isMessage, messageNotFound } from './fork.ts';
 import type { Session } from './session.ts';
 
 /** A pending, returned or logged message, whole. */
@@ -27,4 +29,14 @@ function shownWhole(session: Session): UserMessage[] {
   return session.current.transcript.entries.flatMap((entry) =>
     entry.kind === 'user' && !entry.truncated ? entry.message : [],
   );
+}
+
+export function isMessage(
+  event: SessionEvent,
+): event is Extract<SessionEvent, { type: 'user/message' | 'steering/message' }> {
+  return event.type === 'user/message' || event.type === 'steering/message';
+}
+
+export function messageNotFound(): Refusal {
+  return new Refusal('queue-item-not-found', t('That message is not in this session.'));
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Journal } from '../agent/journal.ts';
+import { requireNotStopping } from '../agent/phase.ts';
 import { enqueuedAgain, requireRoom } from '../inbox/items.ts';
 import type { Blobs } from '../log/blobs.ts';
 import { readLog } from '../log/read.ts';
@@ -26,6 +27,8 @@ export function transferRows(from: Party, to: Party): void {
     throw new Refusal('invalid-request', t('Choose another session to move the queue to.'));
   const source = from.owned();
   const destination = to.owned();
+  // The source is switched on, which would start what the stopped turn is about to give back.
+  requireNotStopping(source.loop.phase);
   const { rows } = source.loop;
   if (rows.length === 0) return;
   requireRoom(destination.loop.rows.length + rows.length);

@@ -134,6 +134,8 @@ export const gestures = {
     };
   },
   transfer({ party: { expected: source }, other }) {
+    const request = { name: 'transferQueue', params: { toSessionId: other.id } };
+    if (source.turn?.cancelled) return { ...request, refusal: 'cancel-in-progress' };
     const rows = source.freeRows;
     other.effect = (destination) => {
       destination.rows.push(...rows);
@@ -142,6 +144,6 @@ export const gestures = {
       source.remove(...rows.map((row) => row.text));
       source.autoRun = true;
     };
-    return { name: 'transferQueue', params: { toSessionId: other.id } };
+    return request;
   },
 };

@@ -161,6 +161,17 @@ describe('sessions', () => {
       assert.deepEqual([agent.rows(), agent.rows(other)], [['A', 'B'], []]);
     });
 
+    it('is refused while a Stop settles, whose steering would come back to a switch that is on', async () => {
+      const agent = open();
+      await agent.start('task', 'A');
+      await agent.steer('S');
+      const toSessionId = agent.sessions.create().id;
+      void agent.call('stop');
+      await assert.rejects(agent.call('transferQueue', { toSessionId }), { code: 'cancel-in-progress' });
+      await agent.idle();
+      assert.deepEqual([agent.rows(), agent.session.queue().autoRun], [['S', 'A'], false]);
+    });
+
     for (const { appends, expected } of [
       { appends: 1, expected: [['A', 'B'], []] },
       { appends: 2, expected: [[], ['A', 'B']] },
