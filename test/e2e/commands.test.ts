@@ -138,6 +138,16 @@ describe('commands', () => {
     });
   });
 
+  it('does not take the second click of a double click for an approval', async () => {
+    await startCall('run_command', { command: 'echo a > clicked.txt' });
+    await workbench.byId('approval-allow').hover();
+    await workbench.page.mouse.down({ clickCount: 2 });
+    await workbench.page.mouse.up({ clickCount: 2 });
+    await click('approval-deny');
+    await finish();
+    assert.equal(exists('clicked.txt'), false);
+  });
+
   it('fetches a page once that is allowed', async () => {
     const server = createServer((_request, response) =>
       response.setHeader('content-type', 'text/html').end('<p>a &amp; b</p>'),

@@ -10,6 +10,11 @@ import { Diff } from '../diff.tsx';
 import { Exact } from '../exact.tsx';
 import { useAnswer } from './use-answer.ts';
 
+/** The next card can take this one's place between the two clicks of a double click. */
+function dropSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}
+
 export function Approval({ cardId, card }: { cardId: string; card: ApprovalCard }) {
   const [reason, setReason] = useState('');
   const answer = useAnswer();
@@ -60,7 +65,7 @@ export function Approval({ cardId, card }: { cardId: string; card: ApprovalCard 
         onInput={setReason}
         onEnter={() => reason.trim() && deny()}
       />
-      <div class="transcript-buttons">
+      <div class="transcript-buttons" onClickCapture={dropSecondClick}>
         <Button
           data-testid="approval-allow"
           disabled={disabled}
