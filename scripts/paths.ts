@@ -12,8 +12,10 @@ let scratch: string | undefined;
 /** A new folder that goes when this process ends. */
 export function scratchFolder(name: string): string {
   if (!scratch) {
+    // The editor puts a socket in its profile, and under macOS's own folder that path would be too long.
+    const parent = process.platform === 'darwin' ? '/tmp' : tmpdir();
     // Only the native call expands a short name of Windows, such as RUNNER~1.
-    const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-')));
+    const folder = realpathSync.native(mkdtempSync(join(parent, 'tiller-')));
     process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
     scratch = folder;
   }

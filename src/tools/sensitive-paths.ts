@@ -53,7 +53,12 @@ function matcher(lines: string[], ending = '(?:/|$)'): (path: string) => boolean
   return (path) => expression.test(path) || expression.test(plainNames(path));
 }
 
-/** Windows opens `a` when given `a.`, `a ` or `a:stream`. */
+/** Windows opens `a` when given `a.`, `a ` or `a:stream`. macOS takes `ſ` for `s`, and may skip what can't be seen. */
 function plainNames(path: string): string {
-  return path.replaceAll('\\', '/').replace(/(?::[^/]*|[. ]+)(?=\/|$)/g, '');
+  return path
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .replace(/[ßẞ]/g, 'ss')
+    .replaceAll('\\', '/')
+    .replace(/(?::[^/]*|(?<![. ])[. ]+)(?=\/|$)/g, '');
 }

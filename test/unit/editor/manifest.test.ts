@@ -49,9 +49,17 @@ describe('The manifest', () => {
   });
 
   it('lets no workspace redirect a key, widen permissions or start a program', () => {
-    for (const name of ['endpoints', 'model', 'mode', 'allowedCommands', 'agents', 'mcpServers']) {
-      assert.equal(configuration.properties[`tiller.${name}`].scope, 'machine', name);
-    }
+    assert.deepEqual(
+      settings.filter(([, { scope }]) => scope !== 'machine').map(([name]) => name.replace('tiller.', '')),
+      [
+        'steering.deferChanges',
+        'steering.cutReply',
+        'queue.checkCommand',
+        'retryBudgetSeconds',
+        'commandTimeoutSeconds',
+        'language',
+      ],
+    );
   });
 
   it('uses every string of package.nls.json, and no other', () => {

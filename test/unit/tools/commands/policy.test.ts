@@ -231,10 +231,13 @@ describe('the command policy', () => {
       cd bare/objects; git log
     `),
     );
-    const { workspace, folder, dispose } = openToolbox();
-    workspace.state.allowedCommands = ['git diff'];
-    assert.equal(commandPermission('git diff . src', folder, 'edit', workspace, 'bash').kind, 'ask');
-    return dispose();
+    const loose = openToolbox();
+    loose.workspace.state.allowedCommands = ['git diff'];
+    assert.equal(
+      commandPermission('git diff . src', loose.folder, 'edit', loose.workspace, 'bash').kind,
+      'ask',
+    );
+    return loose.dispose();
   });
 
   it('follows the mode', () => {

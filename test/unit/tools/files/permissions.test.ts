@@ -123,6 +123,8 @@ describe('permissions of the file tools', () => {
       '.husky/pre-push',
       '.github/workflows/ci.yml',
       'makefile',
+      '.v\u017Fcode/tasks.json',
+      '.g\u200Cit/hooks/a',
       'vendor/HEAD',
       'scripts/hooks/pre-commit',
       'tests/conftest.py',
