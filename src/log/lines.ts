@@ -36,7 +36,7 @@ export function encodeLine(line: Line): string {
 /** Undefined if the line is damaged. */
 export function decodeLine(text: string): Line | undefined {
   const body = text.slice(bodyStart);
-  if (!text.startsWith(`${opening}${checksum(body)}",`)) return undefined;
+  if (!body || !text.startsWith(`${opening}${checksum(body)}",`)) return undefined;
   return JSON.parse(`{${body}`) as Line;
 }
 
