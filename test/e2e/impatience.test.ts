@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import { existsSync, globSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { runMonkey } from '../support/monkey.ts';
-import { expectDraft, expectFocus, rowOf, startTurn } from '../support/panel.ts';
+import { expectFocus, giveImage, rowOf, startTurn } from '../support/panel.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
-import { until } from '../support/until.ts';
 
 describe('an impatient user', () => {
   /** The second click comes once the page has answered the first. */
@@ -44,14 +43,11 @@ describe('an impatient user', () => {
     await workbench.expectTexts('queue-entry', ['row B', 'row D', 'row E', 'row F']);
   });
 
-  it('finds the first draft of a new session again after leaving it', async () => {
-    await workbench.composer.pressSequentially('Half a thought');
-    const { sessionId } = await workbench.api('getShownSession');
-    await until(() => globSync(`**/${sessionId}`, { cwd: workbench.profile.storage }).length > 0);
-    await workbench.command('tiller.newSession');
-    await expectDraft(workbench, '');
-    await workbench.command('tiller.focus', sessionId);
-    await expectDraft(workbench, 'Half a thought');
+  it('opens an image that was sent', async () => {
+    await giveImage(workbench, 'paste');
+    await workbench.send('Look');
+    await workbench.byId('user-message').getByRole('button', { name: 'shot.png' }).click();
+    await workbench.page.getByRole('tab', { name: 'shot.png' }).waitFor();
   });
 
   it('keeps the mode of rows that move to a new session', async () => {

@@ -173,6 +173,15 @@ describe('a hold', () => {
     await workbench.byId('queue-clear').click();
   });
 
+  it('is not needed for that offer, which a failed turn makes when no rows wait', async () => {
+    await workbench.send('first');
+    (await model.next()).fail(429, { retryAfter: 7200 });
+    const offer = workbench.byId('turn-ending').getByRole('button', { name: /^Continue at/ });
+    await offer.click();
+    await workbench.byId('turn-ending').getByRole('button', { name: 'Don’t continue at' }).click();
+    await offer.waitFor();
+  });
+
   it('keeps a row that is being edited, and its draft through a reload, until it is saved', async () => {
     const step = await startTurn('alpha', 'bravo');
     await row('alpha').getByTestId('queue-entry-edit').click();

@@ -127,6 +127,22 @@ describe('Walking away', () => {
     assert.equal(model.requests.length, 2);
   });
 
+  it('holds the queue at the spending limit, and shows what was spent', async () => {
+    const models = [{ id: 'm', contextWindow: 128_000, price: { input: 100, output: 0 } }];
+    await workbench.setSettings({
+      'tiller.endpoints': [{ ...model.endpoint, models }],
+      'tiller.queue.spendingLimit': 1.5,
+    });
+    await backlog('One', 'Two', 'Three');
+    model.respond((step) => step.text('Done').end({ promptTokens: 10_000 }));
+    await toggleAutoRun();
+    await workbench.expectTexts('queue-hold', ['spending limit']);
+    await workbench.expectTexts('queue-entry', ['Three']);
+    await workbench.expectTexts('usage', ['$2.00']);
+    await workbench.byId('queue-resume').click();
+    await workbench.expectTexts('usage', ['$3.00']);
+  });
+
   it('offers to allow the project’s commands while rows wait, which then run unasked until forgotten', async () => {
     workbench.writeFile('package.json', JSON.stringify({ scripts: { build: 'node --print 6*7' } }));
     await backlog('Build it');

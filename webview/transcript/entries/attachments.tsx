@@ -37,18 +37,20 @@ export function Attachments({
         const { kind, blob, name } = attachment;
         return (
           <li key={index}>
-            {kind === 'image' ? (
-              <Thumbnail attachment={attachment} />
-            ) : (
-              <Chip
-                class="sent-file"
-                title={name}
-                onClick={canOpen ? () => void act('openBlob', { blob, name }) : undefined}
-              >
-                <Icon name="file" />
-                <span class="ellipsis">{name}</span>
-              </Chip>
-            )}
+            <Chip
+              class={kind === 'image' ? undefined : 'sent-file'}
+              title={name}
+              onClick={canOpen ? () => void act('openBlob', { blob, name }) : undefined}
+            >
+              {kind === 'image' ? (
+                <Thumbnail attachment={attachment} />
+              ) : (
+                <>
+                  <Icon name="file" />
+                  <span class="ellipsis">{name}</span>
+                </>
+              )}
+            </Chip>
           </li>
         );
       })}

@@ -1,26 +1,35 @@
 import { type Signal, useComputed } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import type { TurnSummary } from '../../../src/protocol/transcript.ts';
-import type { Remedy } from '../../../src/protocol/turn.ts';
 import { focusComposer } from '../../composer/focus.ts';
 import { Button } from '../../controls/button.tsx';
 import { Icon } from '../../controls/icon.tsx';
-import { formatDateTime } from '../../host/locale.ts';
-import { act, readOnly, status } from '../../host/store.ts';
+import { formatDateTime, formatTime } from '../../host/locale.ts';
+import { act, queue, readOnly, status } from '../../host/store.ts';
+import { remedyLabel } from '../../queue/hold.tsx';
 import { ChangedFiles } from './changed-files.tsx';
 import { describeEnding } from './ending.ts';
 import './turns.css';
 
-function remedyLabel(remedy: Remedy): string {
-  if (remedy === 'select-model') return t('Select Model');
-  return remedy === 'set-api-key' ? t('Set API Key') : t('Open Settings');
+/** With rows waiting, the hold's banner makes this offer. */
+function WaitForReset({ resetAt }: { resetAt: number }) {
+  const { hold, resumeAt } = queue.value!;
+  if (hold) return null;
+  return (
+    <Button
+      appearance="secondary"
+      onClick={() => (resumeAt ? act('stop') : act('resume', { atReset: true }))}
+    >
+      {resumeAt ? t('Don’t continue at {0}', formatTime(resetAt)) : t('Continue at {0}', formatTime(resetAt))}
+    </Button>
+  );
 }
 
 function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
   const continuable = useComputed(() => status.value?.continuable);
   const canContinue = continuable.value === turnId && !readOnly.value;
   const failure = ending.outcome === 'failed' ? ending.failure : undefined;
-  const remedy = readOnly.value ? undefined : failure?.remedy;
+  const remedy = canContinue ? failure?.remedy : undefined;
   const { icon, label } = describeEnding(ending);
   const interruption = t('This turn was interrupted before it finished.');
   async function carryOn() {
@@ -40,14 +49,13 @@ function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
         {failure?.resetAt !== undefined && (
           <p class="aside muted">{t('The limit resets on {0}.', formatDateTime(failure.resetAt))}</p>
         )}
-        {(remedy || canContinue) && (
+        {canContinue && (
           <div class="transcript-buttons">
             {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
-            {canContinue && (
-              <Button appearance={remedy ? 'secondary' : 'primary'} data-testid="continue" onClick={carryOn}>
-                {t('Continue')}
-              </Button>
-            )}
+            <Button appearance={remedy ? 'secondary' : 'primary'} data-testid="continue" onClick={carryOn}>
+              {t('Continue')}
+            </Button>
+            {failure?.resetAt !== undefined && <WaitForReset resetAt={failure.resetAt} />}
           </div>
         )}
       </div>
