@@ -41,6 +41,7 @@ function Introduction() {
     [queueing.icon, queueing.name, t('Line up the next task. It gets a turn of its own.')],
     [steering.icon, steering.name, t('Correct the running turn without stopping it.')],
     ['play', t('Send Now'), t('Stop the running turn and start a queued message.')],
+    ['run-all', t('Auto-run'), t('While it is on, queued messages start by themselves.')],
   ] as const;
   return (
     <div class="welcome-content">

@@ -90,7 +90,7 @@ export function Pickers() {
       </Menu>
       <IconButton
         icon="chevron-down"
-        class="picker model-picker"
+        class={model ? 'picker model-picker' : 'picker'}
         label={model ? t('Model: {0}', model) : t('Select Model')}
         disabled={readOnly}
         onClick={() => void act('selectModel')}

@@ -40,7 +40,7 @@ export function Suggestions() {
         >
           {suggestion.choice && <Icon name={referenceIcons[suggestion.choice.reference.kind]} />}
           <span class="ellipsis">{suggestion.choice?.label ?? suggestion.text}</span>
-          <small class="ellipsis">{suggestion.detail}</small>
+          <small class={suggestion.choice && 'ellipsis'}>{suggestion.detail}</small>
         </div>
       ))}
     </div>

@@ -1,10 +1,12 @@
 import { t } from '@vscode/l10n';
+import type { QueueSnapshot } from '../../src/protocol/queue.ts';
 import { Switch } from '../controls/switch.tsx';
 import { queue, readOnly } from '../host/store.ts';
 import { actOnQueue, requestsInFlight } from './requests.ts';
 
-export function describeAutoRun(on: boolean): string {
-  return on ? t('Queued messages run one by one.') : t('Queued messages wait; a running turn finishes.');
+export function describeAutoRun({ autoRun, hold }: QueueSnapshot): string {
+  if (!autoRun) return t('Queued messages wait; a running turn finishes.');
+  return hold ? t('Queued messages are held for now.') : t('Queued messages run one by one.');
 }
 
 export function AutoRunSwitch(props: { 'aria-describedby': string; 'data-testid'?: string }) {

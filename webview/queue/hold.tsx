@@ -37,14 +37,15 @@ export function HoldBanner({ hold, resumeAt }: { hold: Hold; resumeAt: number | 
     >
       {hold.reason !== 'editing' && !readOnly.value && (
         <>
-          <Button data-testid="queue-resume" onClick={() => actOnQueue('resume')}>
+          {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
+          <Button
+            appearance={remedy ? 'secondary' : 'primary'}
+            title={t('Go on with the next queued message')}
+            data-testid="queue-resume"
+            onClick={() => actOnQueue('resume')}
+          >
             {t('Resume')}
           </Button>
-          {remedy && (
-            <Button appearance="secondary" onClick={() => act('remedy', { remedy })}>
-              {remedyLabel(remedy)}
-            </Button>
-          )}
           {resetAt !== undefined && !resumeAt && (
             <Button appearance="secondary" onClick={() => actOnQueue('resume', { atReset: true })}>
               {t('Resume at {0}', formatMoment(resetAt))}

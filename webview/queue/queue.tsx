@@ -93,7 +93,7 @@ export function Queue() {
           </div>
           <div class="queue-help">
             <p id="auto-run-help" class="muted">
-              {describeAutoRun(autoRun)}
+              {describeAutoRun(snapshot)}
             </p>
             {!empty && open && !hold && <ApprovalOffer />}
           </div>
@@ -106,7 +106,7 @@ export function Queue() {
               aria-describedby="queue-keys"
               items={rows}
               keyOf={(row) => row.id}
-              rowHeight={coarsePointer.value ? 72 : 26}
+              rowHeight={coarsePointer.value ? 72 : 27}
             >
               {(row, index, rowProps) => <Row key={row.id} rows={rows} index={index} {...rowProps} />}
             </Grid>

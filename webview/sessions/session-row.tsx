@@ -78,7 +78,7 @@ export function SessionRow({ session, onRenamed, onDelete, ...rowProps }: Sessio
             <span class="session-title ellipsis" title={title}>
               {title}
             </span>
-            <span class="session-facts ellipsis" title={formatDateTime(updatedAt)}>
+            <span class="session-facts" title={formatDateTime(updatedAt)}>
               {[stateName, rows > 0 && t('{0} queued', formatNumber(rows)), formatAge(updatedAt)]
                 .filter(Boolean)
                 .join(' · ')}

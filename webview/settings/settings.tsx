@@ -23,7 +23,11 @@ function BusyEnterRow({ busyEnter }: { busyEnter: BusyEnter }) {
         selected={[busyEnter]}
         onChange={([chosen]) => act('setBusyEnter', { busyEnter: chosen as BusyEnter })}
       />
-      <p class="muted">{describeIntent(intentOf('enter', { busy: true, busyEnter })).detail}</p>
+      <p class="muted">
+        {busyEnter === 'queue'
+          ? t('Your message waits for a turn of its own.')
+          : t('The running turn reads your message at its next step.')}
+      </p>
       <p class="muted">{t('{0} does the other: {1}.', gestureKeys.alternate, other.name)}</p>
     </section>
   );
@@ -41,7 +45,7 @@ export function Settings() {
         <h2>{t('This session')}</h2>
         <AutoRunSwitch aria-describedby="settings-auto-run" />
         <p id="settings-auto-run" class="muted">
-          {describeAutoRun(queue.value!.autoRun)}
+          {describeAutoRun(queue.value!)}
         </p>
         <Switch
           label={t('Run the check command')}

@@ -7,6 +7,11 @@ import { Exact } from './exact.tsx';
 const linesAtATime = 400;
 const classes: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 
+function hunkTitle(line: string): string | undefined {
+  const start = /^@@ -[\d,]+ \+(\d+)/.exec(line)?.[1];
+  return start && t('Line {0}', formatNumber(Math.max(1, Number(start))));
+}
+
 /** Unified diff hunks. Lines wrap, so that nothing is out of sight to the side. */
 export function Diff({ diff }: { diff: string }) {
   const lines = useMemo(() => diff.replace(/\r?\n$/, '').split(/\r?\n/), [diff]);
@@ -15,7 +20,7 @@ export function Diff({ diff }: { diff: string }) {
     <div class="diff">
       {lines.slice(0, shown).map((line, index) => (
         <div key={index} class={classes[line.charAt(0)]}>
-          <Exact text={line} />
+          <Exact text={hunkTitle(line) ?? line} />
         </div>
       ))}
       {lines.length > shown && (

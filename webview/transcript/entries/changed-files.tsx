@@ -91,7 +91,7 @@ export function ChangedFiles({
           </span>
         </p>
       )}
-      <p class="aside muted">{t('Lists and undoes edits by the file tools, not by commands.')}</p>
+      <p class="aside muted">{t('Changes made by commands are not listed or undone.')}</p>
     </div>
   );
 }

@@ -54,7 +54,7 @@ function Turn({ turn }: { turn: TurnSummary }) {
       {files.length > 0 && (
         <IconButton
           icon="diff-multiple"
-          label={t('Open the changes of “{0}”', title)}
+          label={t('Open the changes of "{0}"', title)}
           onClick={() => void act('openDiff', { turnId })}
         />
       )}

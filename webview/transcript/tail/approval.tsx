@@ -52,13 +52,13 @@ export function Approval({ cardId, card }: { cardId: string; card: ApprovalCard 
         ))}
         {always && (
           <p class="aside muted">
-            <Exact text={t('“Always allow” covers, in this workspace: {0}', formatList(always))} />
+            <Exact text={t('"Always allow" covers, in this workspace: {0}', formatList(always))} />
           </p>
         )}
       </div>
       <TextField
         label={t('Reason for denying')}
-        placeholder={t('Reason for denying (optional)')}
+        placeholder={t('Why deny? (optional)')}
         data-testid="approval-reason"
         value={reason}
         disabled={disabled}
