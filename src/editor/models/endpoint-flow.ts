@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import type { Endpoint } from '../../models/endpoints.ts';
 import { listModels } from '../../models/listing.ts';
 import { enlargeContext, enlargedContext, inspectOllama } from '../../models/ollama.ts';
@@ -63,7 +64,7 @@ export async function checkModel(
   if (!found || 'model' in found) return id;
   let { error } = found;
   if (found.canEnlarge) {
-    const action = t('Make a Variant with {0} Tokens', new Intl.NumberFormat().format(enlargedContext));
+    const action = t('Make a Variant with {0} Tokens', formatNumber(enlargedContext));
     if (!(await offer(error.message, action))) return undefined;
     const made = await whileWaiting(t('Making a variant of {0}…', id), enlargeContext(endpoint, key, id));
     if ('id' in made) return made.id;

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { plain } from '../plain.ts';
 
 export interface ListedModel {
@@ -12,15 +13,14 @@ export interface ListedModel {
 
 /** Gives the id of the model that the user chooses. */
 export async function pickListedModel(title: string, models: ListedModel[]): Promise<string | undefined> {
-  const tokens = new Intl.NumberFormat(undefined, { notation: 'compact' });
-  const dollars = new Intl.NumberFormat(undefined, { style: 'currency', currency: 'USD' });
+  const dollars = (amount: number) => formatNumber(amount, { style: 'currency', currency: 'USD' });
   const items = models.map(({ id, name, contextWindow, cost }) => {
     const facts = [
       name && id,
-      contextWindow && t('{0} context', tokens.format(contextWindow)),
+      contextWindow && t('{0} context', formatNumber(contextWindow, { notation: 'compact' })),
       cost &&
         cost.output > 0 &&
-        t('{0} in, {1} out per million tokens', dollars.format(cost.input), dollars.format(cost.output)),
+        t('{0} in, {1} out per million tokens', dollars(cost.input), dollars(cost.output)),
     ];
     return { id, label: plain(name ?? id), description: plain(facts.filter(Boolean).join(' · ')) };
   });

@@ -8,6 +8,7 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { keepLastWords, type StartedProcess, startProcess } from '../../tools/commands/process.ts';
 import type { AgentConfig } from './config.ts';
 import { exitFailure, failure } from './failures.ts';
@@ -81,7 +82,7 @@ export class Connection {
     const watchdog = setTimeout(() => {
       if (this.#owed > 0) return;
       const { name } = this.#config;
-      const time = new Intl.NumberFormat(undefined, { style: 'unit', unit: 'second' }).format(seconds);
+      const time = formatNumber(seconds, { style: 'unit', unit: 'second' });
       void this.end(failure(t('The agent "{0}" sent nothing for {1}, so it was ended.', name, time)));
     }, seconds * 1000);
     this.#watchdogs.add(watchdog);
