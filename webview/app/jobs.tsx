@@ -13,11 +13,11 @@ export function Jobs() {
       {jobs.map(({ id, command }) => (
         <li key={id} data-testid="job">
           <Icon name="terminal" />
-          <span class="ellipsis" title={command}>
+          <span class="job-text" title={command}>
             {t('Still running: {0}', command)}
           </span>
           <IconButton
-            icon="debug-stop"
+            icon="stop-circle"
             label={t('Stop this job')}
             onClick={() => {
               void act('stopJob', { jobId: id });

@@ -52,7 +52,12 @@ function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
         {canContinue && (
           <div class="transcript-buttons">
             {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
-            <Button appearance={remedy ? 'secondary' : 'primary'} data-testid="continue" onClick={carryOn}>
+            <Button
+              appearance={remedy ? 'secondary' : 'primary'}
+              title={t('Pick this turn up where it ended')}
+              data-testid="continue"
+              onClick={carryOn}
+            >
               {t('Continue')}
             </Button>
             {failure?.resetAt !== undefined && <WaitForReset resetAt={failure.resetAt} />}
