@@ -50,14 +50,15 @@ export function expectFocus(target: Locator): Promise<unknown> {
   return until(() => target.evaluate((element) => element.matches(':focus')));
 }
 
-export async function expectAccessible(workbench: Workbench): Promise<void> {
+export async function axeViolations(workbench: Workbench): Promise<string[]> {
   const frame = await workbench.frame();
-  await frame.evaluate(`if (!window.axe) { ${axe.source} }`);
-  const { violations } = await frame.evaluate<axe.AxeResults>('axe.run()');
-  assert.deepEqual(
-    violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-    [],
-  );
+  if (!(await frame.evaluate('!!window.axe'))) await frame.evaluate(axe.source);
+  const { violations } = await frame.evaluate<axe.AxeResults>("axe.run({ resultTypes: ['violations'] })");
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+export async function expectAccessible(workbench: Workbench): Promise<void> {
+  assert.deepEqual(await axeViolations(workbench), []);
 }
 
 const pixel =
