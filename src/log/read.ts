@@ -78,8 +78,9 @@ export function headerOf(bytes: Buffer): Header | undefined {
 
 /** A wrong "yes" only costs the user a click on Take over. */
 export function isAlive(owner: Owner | undefined): boolean {
+  if (!owner) return false;
   const bootedAt = Date.now() - uptime() * 1000;
-  if (!owner || owner.at < bootedAt) return false;
+  if (owner.at < bootedAt) return false;
   try {
     return process.kill(owner.pid, 0);
   } catch {

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { isAlive, type LogContents, readLog } from '../log/read.ts';
-import { listSegments, segmentPath } from '../log/segments.ts';
+import { listSegments, logStamp, segmentPath } from '../log/segments.ts';
 import { LogWriter } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
@@ -45,11 +45,22 @@ export function openLog(folder: string, occasion: Occasion): OpenedLog {
       log = readLog(folder, log.lastSegment);
   }
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
+  const all = [...log.records, opened];
+  const recent = keepBriefly(folder, all);
   const reread = () => {
+    const kept = recent();
+    if (kept) return kept;
     const { records } = readLog(folder, writer.segment);
     return hasSegment() ? records : [...records, opened];
   };
-  return { ...log, records: [...log.records, opened], writer, reread };
+  return { ...log, records: all, writer, reread };
+}
+
+/** An engine folds the log too, a moment after it is opened. While the log is unchanged, one parse serves both. */
+function keepBriefly(folder: string, records: LogRecord[] | undefined): () => LogRecord[] | undefined {
+  const stamp = logStamp(folder);
+  setTimeout(() => (records = undefined), 2000).unref();
+  return () => (records && logStamp(folder) === stamp ? records : undefined);
 }
 
 function readOnly(folder: string, log: LogContents): OpenedLog {

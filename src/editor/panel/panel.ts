@@ -13,6 +13,9 @@ import type { PanelParts } from './parts.ts';
 import { createRouter, type Router } from './requests.ts';
 import { Updates } from './updates.ts';
 
+/** Long enough for the page to have drawn, and less than anyone needs to write a prompt. */
+const warmAfterMs = 400;
+
 /** The view in the side bar. Its page is destroyed whenever it is hidden, and says `ready` when it is back. */
 export class Panel {
   readonly #parts: PanelParts;
@@ -24,6 +27,7 @@ export class Panel {
   /** Set while there is a page that has said `ready`. */
   #updates: Updates | undefined;
   #waitingCommands: PanelCommand[] = [];
+  #warming: NodeJS.Timeout | undefined;
 
   constructor(parts: PanelParts) {
     this.#parts = parts;
@@ -44,7 +48,7 @@ export class Panel {
       // A session's status shows the settings' model and mode until it has its own.
       vscode.workspace.onDidChangeConfiguration(() => this.#updates?.add({ kind: 'status' })),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.#updates?.add({ kind: 'status' })),
-      onProgress(parts.sessions, parts.shown, () => this.#warm()),
+      onProgress(parts.sessions, parts.shown, () => this.#warmSoon()),
       new vscode.Disposable(
         parts.sessions.onChange((session, change) => {
           if (session === this.#updates?.session) this.#updates.add(change);
@@ -134,7 +138,14 @@ export class Panel {
     this.#post({ type: 'environment', environment: this.#environment.current() });
     this.#followShownSession();
     for (const command of this.#waitingCommands.splice(0)) this.send(command);
-    setTimeout(() => this.#warm());
+    this.#warmSoon();
+  }
+
+  #warmSoon(): void {
+    this.#warming ??= setTimeout(() => {
+      this.#warming = undefined;
+      this.#warm();
+    }, warmAfterMs);
   }
 
   #warm(): void {
