@@ -15,7 +15,7 @@ const made = new Map<number, string>();
 async function showSession(panel: TillerPanel, messages: number): Promise<string> {
   let sessionId = made.get(messages);
   if (!sessionId) {
-    made.set(messages, (sessionId = await panel.shownSession()));
+    made.set(messages, (sessionId = await panel.sessionFrom('createSession')));
     await workThrough(panel, sessionId, messages / 4);
   }
   await panel.workbench.command('tiller.focus', sessionId);

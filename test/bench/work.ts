@@ -11,10 +11,10 @@ let material: { code: string; prose: string } | undefined;
 
 /**
  * Each turn is a row and four messages: a prompt, a 2 KB read, its result and a reply. The model reports a full
- * context every 100 turns, so the session is compacted as a real one would be. With `changes`, every 50th turn
- * runs a command and writes a file as well.
+ * context every 100 turns, so the session is compacted as a real one would be. In a shown session, the panel
+ * must have drawn every 25th reply before the work goes on, and every 50th turn runs a command and writes a file.
  */
-export async function workThrough(panel: TillerPanel, sessionId: string, turns: number, changes = false) {
+export async function workThrough(panel: TillerPanel, sessionId: string, turns: number, isShown = false) {
   const { model, workbench } = panel;
   const { code, prose } = (material ??= {
     code: sourceCode(variety * fileBytes * 1.1),
@@ -34,7 +34,7 @@ export async function workThrough(panel: TillerPanel, sessionId: string, turns: 
     }
     assert.ok(step.newUserTexts.join().includes(text));
     step.call('read_file', { path });
-    const hasChanges = changes && turn % 50 === 0;
+    const hasChanges = isShown && turn % 50 === 0;
     if (hasChanges)
       step.call('run_command', { command: 'echo has  run' }).call('write_file', { path, content: 'New\n' });
     step.end();
@@ -43,7 +43,9 @@ export async function workThrough(panel: TillerPanel, sessionId: string, turns: 
     if (hasChanges) assert.match(step.results.slice(1).join(), /has run.*Edited/s);
     step.text(`Reply ${turn} of ${turns}.\n\n${piece(prose, replyLength, turn)}`);
     step.end(turn % 100 === 50 ? { promptTokens: 3_900_000 } : {});
+    if (isShown && turn % 25 === 0) {
+      await workbench.panel.getByText(`Reply ${turn} of ${turns}.`).first().waitFor();
+      await panel.idle();
+    }
   }
-  await workbench.panel.getByText(`Reply ${turns} of ${turns}.`).first().waitFor();
-  await panel.idle();
 }
