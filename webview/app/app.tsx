@@ -1,26 +1,23 @@
 import { computed } from '@preact/signals';
 import { t } from '@vscode/l10n';
-import { useEffect, useLayoutEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { Composer } from '../composer/composer.tsx';
 import { focusComposer } from '../composer/focus.ts';
 import { onDragOver, onDrop } from '../composer/transfer.ts';
 import { IconButton } from '../controls/icon-button.tsx';
 import { consume, isComposing } from '../controls/keys.ts';
 import { coarsePointer } from '../controls/media.ts';
-import { loadToolkit } from '../controls/toolkit.ts';
 import { announcements, hasEntries, note, noteText, sessionId, status } from '../host/store.ts';
 import { Queue } from '../queue/queue.tsx';
+import { SessionList } from '../sessions/session-list.tsx';
+import { Settings } from '../settings/settings.tsx';
 import { Header } from './header.tsx';
 import { Jobs } from './jobs.tsx';
-import { lazy } from './lazy.tsx';
+import { LateTranscript } from './late-transcript.tsx';
 import { showChat, shownPage } from './page.ts';
 import { Todos } from './todos.tsx';
 import { Welcome } from './welcome.tsx';
 import './app.css';
-
-const Transcript = lazy(async () => (await import('../transcript/transcript.tsx')).Transcript);
-const SessionList = lazy(async () => (await import('../sessions/session-list.tsx')).SessionList);
-const Settings = lazy(async () => (await import('../settings/settings.tsx')).Settings);
 
 const blank = computed(() => !hasEntries.value && !status.value?.running);
 
@@ -72,7 +69,6 @@ function focusComposerWithView(): void {
 function Panel() {
   const page = shownPage.value;
   useLayoutEffect(focusComposerWithView, []);
-  useEffect(() => void loadToolkit(), []);
   return (
     <div class="app" onKeyDown={leavePage} onDragOver={onDragOver} onDrop={onDrop}>
       <Header key={sessionId.value} />
@@ -80,7 +76,7 @@ function Panel() {
         <div class="stage">
           {/* Kept under the other pages, so that it keeps its scroll position. */}
           <div class={`conversation ${page !== 'chat' || blank.value ? 'covered' : ''}`}>
-            <Transcript />
+            <LateTranscript />
           </div>
           {page === 'chat' && blank.value && <Welcome />}
           {page === 'sessions' && <SessionList />}
