@@ -105,6 +105,8 @@ describe('reduced motion', () => {
 describe('the Get Started walkthrough', () => {
   it('shows each step with its picture', async () => {
     const english = readStrings('package.nls.json');
+    // The editor leaves the pictures out of a narrow walkthrough.
+    await workbench.command('workbench.action.closeSidebar');
     const page = workbench.page.locator('.gettingStartedSlideDetails');
     // The first call makes the editor read the walkthroughs of extensions, and opens its own.
     await until(async () => {
@@ -114,11 +116,12 @@ describe('the Get Started walkthrough', () => {
     for (const { id, title } of manifest.contributes.walkthroughs[0].steps) {
       await page.getByRole('heading', { name: english[title.slice(1, -1)] }).click();
       await until(async () => {
-        const pictures = workbench.page.frames().map((frame) => frame.locator('body > svg').count());
-        assert.ok((await Promise.all(pictures)).includes(1));
+        const pictures = workbench.page.frames().map((frame) => frame.locator('body > svg').isVisible());
+        assert.ok((await Promise.all(pictures)).includes(true));
       });
       if (process.env.TILLER_GALLERY) await workbench.screenshot(`walkthrough ${id}`);
     }
+    await workbench.command('workbench.action.toggleSidebarVisibility');
     // Its pictures are in a webview, which the panel's locators would match too.
     await workbench.command('workbench.action.closeActiveEditor');
     await until(async () => (await workbench.page.locator('iframe.webview').count()) === 1);

@@ -22,7 +22,7 @@ export const content = {
   edit: { path: 'src/cart.js', oldText: 'sum += item.price;', newText: 'sum += item.price * item.quantity;' },
   files: ['README.md', 'package.json', 'src/cart.js', 'test/cart.test.js'],
   image: 'shot.png',
-  command: 'npm run deploy',
+  command: 'make release',
   check: 'node missing.js',
   job: 'node server.cjs',
   refusal: 'Deployments are frozen',
@@ -109,6 +109,7 @@ export const tours = {
     await look('approval of an edit');
     await workbench.byId('approval-allow').click();
     const edited = await model.next();
+    await request('configureSession', { mode: 'edit' });
     await find('[data-testid=todos] button').click();
     await find('.call-toggle').click();
     await find('.diff').scrollIntoViewIfNeeded();
@@ -118,7 +119,8 @@ export const tours = {
       .call('run_command', { command: content.command })
       .call('run_command', { command: content.check })
       .end();
-    await shows('approval');
+    await shows('approval-always');
+    await find('.jump-to-end').waitFor({ state: 'detached' });
     await look('approval of a command');
     model.respond((next) => next.call('ask_user_question', { questions: [content.question] }).end());
     await workbench.byId('approval-deny').click();
@@ -157,6 +159,7 @@ export const tours = {
     await look('held for an edit');
     await workbench.byId('queue-entry-input').press('Escape');
     await model.next();
+    await shows('stop');
     await workbench.send(content.steering, 'ControlOrMeta+Enter');
     await shows('steering-pending');
     await workbench.byId('stop').click();

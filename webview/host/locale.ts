@@ -23,7 +23,13 @@ function dateFormat(options: Intl.DateTimeFormatOptions): (at: number) => string
 export const formatNumber = numberFormat();
 export const formatCompact = numberFormat({ notation: 'compact', maximumFractionDigits: 1 });
 export const formatPercent = numberFormat({ style: 'percent' });
-export const formatCost = numberFormat({ style: 'currency', currency: 'USD', maximumFractionDigits: 3 });
+/** To the cent, and below one cent to the first digit. */
+export const formatCost = numberFormat({
+  style: 'currency',
+  currency: 'USD',
+  maximumSignificantDigits: 1,
+  roundingPriority: 'morePrecision',
+});
 export const formatTime = dateFormat({ timeStyle: 'short' });
 export const formatDateTime = dateFormat({ dateStyle: 'medium', timeStyle: 'short' });
 

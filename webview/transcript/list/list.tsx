@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { messageOf } from '../../../src/protocol/errors.ts';
 import { IconButton } from '../../controls/icon-button.tsx';
+import { consume } from '../../controls/keys.ts';
 import { note, sentCount } from '../../host/store.ts';
 import { pendingItems } from '../conversation.ts';
 import { RowView } from '../entries/row.tsx';
@@ -99,6 +100,12 @@ export function List({ entries }: { entries: EntryWindow }) {
         role="region"
         aria-label={t('Conversation')}
         tabIndex={0}
+        onKeyDown={(event) => {
+          // The browser's own smooth scroll falls short of an end that is moving.
+          if (event.key !== 'End' || event.shiftKey) return;
+          consume(event);
+          jump();
+        }}
       >
         <Virtualizer
           ref={virtualizer}
