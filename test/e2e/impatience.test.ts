@@ -43,6 +43,25 @@ describe('an impatient user', () => {
     await workbench.expectTexts('queue-entry', ['row B', 'row D', 'row E', 'row F']);
   });
 
+  it('keeps a half-made answer while the panel is hidden, and sees a finished todo list go', async () => {
+    const setTodo = (step, status) => step.call('set_todos', { todos: [{ text: 'Ask', status }] });
+    const questions = [{ question: 'Which?', options: ['Red', 'Blue'], multiSelect: true }];
+    setTodo(await startTurn(workbench, model), 'active')
+      .call('ask_user_question', { questions })
+      .end();
+    await workbench.byId('question').getByRole('checkbox', { name: 'Blue' }).click();
+    await workbench.byId('question').getByRole('textbox').pressSequentially('Teal');
+    await workbench.command('workbench.action.closeAuxiliaryBar');
+    await workbench.page.locator('iframe.webview').waitFor({ state: 'detached' });
+    await workbench.openPanel();
+    await workbench.byId('question-submit').click();
+    const step = await model.next();
+    assert.match(step.results.at(-1), /Blue; Teal/);
+    await workbench.expectTexts('todos', ['Ask']);
+    setTodo(step, 'done').end();
+    await workbench.expectTexts('todos', []);
+  });
+
   it('opens an image that was sent', async () => {
     await giveImage(workbench, 'paste');
     await workbench.send('Look');

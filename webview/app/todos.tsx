@@ -9,8 +9,9 @@ const icons = { pending: 'circle-large', active: 'record', done: 'pass' };
 export function Todos() {
   const [open, setOpen] = useState(false);
   const { todos } = status.value!;
-  if (todos.length === 0) return null;
   const done = todos.filter((todo) => todo.status === 'done').length;
+  // A finished list would otherwise stay under every later task.
+  if (done === todos.length) return null;
   const names = { pending: t('To do:'), active: t('In progress:'), done: t('Done:') };
   return (
     <div class="todos" data-testid="todos">

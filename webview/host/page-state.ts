@@ -16,6 +16,8 @@ interface PageState {
   unacknowledged: SentMessage[];
   /** Returned messages that are in a draft, though the host may not know it yet. */
   received: MessageId[];
+  /** Unsent answers to questions and reasons for denying, newest first. */
+  cardDrafts: [cardId: string, draft: unknown][];
   queuePinned: boolean;
 }
 
@@ -23,6 +25,7 @@ export const pageState = signal<PageState>({
   drafts: {},
   unacknowledged: [],
   received: [],
+  cardDrafts: [],
   queuePinned: false,
   ...(page.getState() as PageState | undefined),
 });

@@ -1,5 +1,4 @@
 import { t } from '@vscode/l10n';
-import { useState } from 'preact/hooks';
 import type { ApprovalCard, Verdict } from '../../../src/protocol/turn.ts';
 import { Button } from '../../controls/button.tsx';
 import { Icon } from '../../controls/icon.tsx';
@@ -9,14 +8,10 @@ import { act, readOnly } from '../../host/store.ts';
 import { Diff } from '../diff.tsx';
 import { Exact } from '../exact.tsx';
 import { useAnswer } from './use-answer.ts';
-
-/** The next card can take this one's place between the two clicks of a double click. */
-function dropSecondClick(event: MouseEvent): void {
-  if (event.detail > 1) event.stopPropagation();
-}
+import { useCardDraft } from './use-card-draft.ts';
 
 export function Approval({ cardId, card }: { cardId: string; card: ApprovalCard }) {
-  const [reason, setReason] = useState('');
+  const [reason, setReason] = useCardDraft(cardId, '');
   const answer = useAnswer();
   const decide = (verdict: Verdict) => answer(() => act('answerApproval', { cardId, ...verdict }));
   const deny = () => decide({ decision: 'deny', reason: reason.trim() || undefined });
@@ -62,10 +57,10 @@ export function Approval({ cardId, card }: { cardId: string; card: ApprovalCard 
         data-testid="approval-reason"
         value={reason}
         disabled={disabled}
-        onInput={setReason}
+        onInput={(typed) => setReason(() => typed)}
         onEnter={() => reason.trim() && deny()}
       />
-      <div class="transcript-buttons" onClickCapture={dropSecondClick}>
+      <div class="transcript-buttons">
         <Button
           data-testid="approval-allow"
           disabled={disabled}

@@ -1,5 +1,4 @@
 import { t } from '@vscode/l10n';
-import { useState } from 'preact/hooks';
 import type { QuestionCard } from '../../../src/protocol/turn.ts';
 import { Button } from '../../controls/button.tsx';
 import { Choices } from '../../controls/choices.tsx';
@@ -7,6 +6,7 @@ import { Icon } from '../../controls/icon.tsx';
 import { TextField } from '../../controls/text-field.tsx';
 import { act, readOnly } from '../../host/store.ts';
 import { useAnswer } from './use-answer.ts';
+import { useCardDraft } from './use-card-draft.ts';
 
 interface Draft {
   chosen: string[];
@@ -14,7 +14,10 @@ interface Draft {
 }
 
 export function Questions({ cardId, card: { questions } }: { cardId: string; card: QuestionCard }) {
-  const [drafts, setDrafts] = useState(() => questions.map((): Draft => ({ chosen: [], words: '' })));
+  const [drafts, setDrafts] = useCardDraft(
+    cardId,
+    questions.map((): Draft => ({ chosen: [], words: '' })),
+  );
   const answer = useAnswer();
   const answers = drafts.map(({ chosen, words }) => (words.trim() ? [...chosen, words.trim()] : chosen));
   const isComplete = answers.every((given) => given.length > 0);
