@@ -1,4 +1,4 @@
-import { cp, writeFile } from 'node:fs/promises';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
@@ -38,6 +38,7 @@ async function packageExtension(folder: string, platform: string): Promise<void>
 }
 
 const { values, positionals } = parseArgs({ options: { out: { type: 'string' } }, allowPositionals: true });
+if (values.out) await mkdir(values.out, { recursive: true });
 const asked = positionals.flatMap((name) => (name === 'all' ? platforms : name));
 const unknown = asked.find((name) => !platforms.includes(name));
 if (unknown) {
