@@ -8,6 +8,7 @@ const navigation = /^(Arrow|Page|Tab$|Home$|End$)/;
  */
 export function ignoreRepeats(): void {
   let pressedOn: EventTarget | undefined;
+  let typedSinceClick = false;
 
   function onKeyDown(event: KeyboardEvent): void {
     const [target] = event.composedPath();
@@ -16,8 +17,14 @@ export function ignoreRepeats(): void {
       consume(event);
   }
 
+  function onClick(event: MouseEvent): void {
+    if (event.detail > 1 && !typedSinceClick) consume(event);
+    typedSinceClick = false;
+  }
+
   window.addEventListener('keydown', onKeyDown, true);
-  window.addEventListener('click', (event) => event.detail > 1 && consume(event), true);
+  window.addEventListener('input', () => (typedSinceClick = true), true);
+  window.addEventListener('click', onClick, true);
 }
 
 function isTyping(event: KeyboardEvent, target: EventTarget | undefined): boolean {
