@@ -27,6 +27,12 @@ export class ShownSession {
     return this.#session;
   }
 
+  /** Whether there is likely to be a conversation to draw. Opens nothing. */
+  hasHistory(): boolean {
+    if (this.#session) return this.#session.summary().updatedAt > 0;
+    return this.#tryTo(() => this.#sessions.has(this.#lastShown())) ?? false;
+  }
+
   /** At first, the session that was shown last, or else the most recent, or else a new one. */
   async get(): Promise<Session> {
     if (!this.#session) this.#tryTo(() => this.#reopen());
@@ -45,8 +51,12 @@ export class ShownSession {
     return this.#set(this.#sessions.create());
   }
 
+  #lastShown(): SessionId {
+    return existsSync(this.#file) ? readFileSync(this.#file, 'utf8') : '';
+  }
+
   #reopen(): void {
-    const sessionId = existsSync(this.#file) && readFileSync(this.#file, 'utf8');
+    const sessionId = this.#lastShown();
     if (!sessionId) return;
     // A session with no message yet has no log, but the page keeps a draft under its id.
     if (this.#sessions.has(sessionId)) this.show(sessionId);
@@ -65,11 +75,12 @@ export class ShownSession {
   }
 
   /** The panel always gets a session. A store that fails is reported when a message meets it. */
-  #tryTo(act: () => void): void {
+  #tryTo<T>(act: () => T): T | undefined {
     try {
-      act();
+      return act();
     } catch (error) {
       logError(error);
+      return undefined;
     }
   }
 }

@@ -7,7 +7,12 @@ import type { Boot } from '../../protocol/panel.ts';
 const emptyStyleHash = 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=';
 
 /** `folder` holds the webview's bundle. The script passes its nonce on to the chunks that it imports. */
-export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot): string {
+export function pageHtml(
+  webview: vscode.Webview,
+  folder: vscode.Uri,
+  boot: Boot,
+  hasHistory: boolean,
+): string {
   const nonce = randomUUID();
   const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
   const policy = [
@@ -20,9 +25,9 @@ export function pageHtml(webview: vscode.Webview, folder: vscode.Uri, boot: Boot
     "form-action 'none'",
   ];
   // Each fetch is a round trip through the workbench, so the script's imports are asked for along with it.
-  const preloads = staticImports(vscode.Uri.joinPath(folder, 'main.js').fsPath).map(
-    (name) => `<link rel="modulepreload" nonce="${nonce}" href="${address(name)}">`,
-  );
+  const preloads = importsOf(vscode.Uri.joinPath(folder, 'main.js').fsPath)
+    .filter((name) => hasHistory || !name.startsWith('transcript'))
+    .map((name) => `<link rel="modulepreload" nonce="${nonce}" href="${address(name)}">`);
   return `<!doctype html>
 <html lang="${boot.locale}">
 <head>
@@ -39,7 +44,8 @@ ${preloads.join('\n')}
 </html>`;
 }
 
-function staticImports(script: string): string[] {
-  const imports = readFileSync(script, 'utf8').matchAll(/(?:from|import) ?"\.\/(chunk-\w+\.js)"/g);
+/** The shared chunks, and the transcript, which the script runs only after the composer's first paint. */
+function importsOf(script: string): string[] {
+  const imports = readFileSync(script, 'utf8').matchAll(/"\.\/((?:chunk|transcript)-\w+\.js)"/g);
   return [...imports].map(([, name = '']) => name);
 }

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Refusal, toRequestError } from '../../protocol/errors.ts';
 import type { SessionId } from '../../protocol/message.ts';
@@ -84,6 +84,7 @@ export class Panel {
 
   dispose(): void {
     this.#listeners.dispose();
+    clearTimeout(this.#warming);
     this.#updates?.dispose();
     this.#updates = this.#view = undefined;
   }
@@ -114,7 +115,7 @@ export class Panel {
     const { webview } = this.#view;
     const folder = vscode.Uri.joinPath(this.#parts.context.extensionUri, 'dist', 'webview');
     webview.options = { enableScripts: true, localResourceRoots: [folder] };
-    webview.html = pageHtml(webview, folder, language());
+    webview.html = pageHtml(webview, folder, language(), this.#parts.shown.hasHistory());
   }
 
   #forgetPage(): void {
@@ -125,7 +126,8 @@ export class Panel {
 
   /** The editor keeps posts for a page that is loading, which can then draw without waiting for `ready`'s answer. */
   async #greet(): Promise<void> {
-    await setImmediate();
+    // The editor sends the page on a timer. Reading a long log any sooner would hold it up, not overlap with it.
+    await sleep(10);
     const session = await this.#parts.shown.get();
     if (this.#updates) return;
     this.#post({ type: 'environment', environment: this.#environment.current() });
@@ -142,7 +144,8 @@ export class Panel {
   }
 
   #warmSoon(): void {
-    this.#warming ??= setTimeout(() => {
+    if (this.#warming) return;
+    this.#warming = setTimeout(() => {
       this.#warming = undefined;
       this.#warm();
     }, warmAfterMs);
