@@ -32,7 +32,8 @@ function joinFiles(pattern: RegExp, bytes: number): string {
 }
 
 export const sourceCode = (bytes: number) => joinFiles(/\.[jt]s$/, bytes);
-export const markdown = (bytes: number) => joinFiles(/\.md$/, bytes);
+/** It is cut anywhere, so a blank line ends it. */
+export const markdown = (bytes: number) => `${joinFiles(/\.md$/, bytes)}\n\n`;
 
 /** A square PNG of noise, a little under this size. */
 export function picture(bytes: number): Buffer {

@@ -1,3 +1,5 @@
+import assert from 'node:assert/strict';
+
 /** In milliseconds. */
 export const frame = 1000 / 60;
 
@@ -35,7 +37,10 @@ export async function sampleBoth<Subject, Result>(
   take: (subject: Subject, index: number) => Promise<Result>,
   warmUps?: number,
 ): Promise<[Result[], Result[]]> {
-  const both = async (index: number) => [await take(subjects[0], index), await take(subjects[1], index)];
+  const both = async (index: number): Promise<[Result, Result]> => [
+    await take(subjects[0], index),
+    await take(subjects[1], index),
+  ];
   const pairs = await sample(count, both, warmUps);
   return [pairs.map(([first]) => first), pairs.map(([, second]) => second)];
 }
@@ -45,13 +50,15 @@ export async function atTwoSizes(
   sizes: Record<string, number>,
   measure: (size: number) => Promise<Record<string, number[]>>,
 ): Promise<Figure[]> {
-  const [[usualName, usualSize], [largeName, largeSize]] = Object.entries(sizes);
-  const [usual, large] = [await measure(usualSize), await measure(largeSize)];
-  return Object.entries(large).map(([name, samples]) => ({
-    name: `${name}: ${largeName}`,
+  const runs = [];
+  for (const [label, size] of Object.entries(sizes)) runs.push({ label, figures: await measure(size) });
+  const [usual, large] = runs;
+  assert.ok(usual && large);
+  return Object.entries(large.figures).map(([name, samples]) => ({
+    name: `${name}: ${large.label}`,
     unit: 'ms',
     samples,
-    baseline: { name: `${usualName}:`, samples: usual[name] },
+    baseline: { name: `${usual.label}:`, samples: usual.figures[name] ?? [] },
   }));
 }
 

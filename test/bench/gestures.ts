@@ -66,7 +66,7 @@ export async function steer(): Promise<Figure[]> {
       {
         ...shared,
         name: 'The same, against pi',
-        baseline: { name: 'pi', samples: await measure(await pi(), 3) },
+        baseline: { name: 'pi', samples: await measure(await pi(), 2) },
       },
     );
   }

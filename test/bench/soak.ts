@@ -7,7 +7,7 @@ import { tiller } from './subjects.ts';
 import { workThrough } from './work.ts';
 
 /** Memory is read after a full collection. Files and processes are counted only on Linux. */
-async function holdings(panel: TillerPanel) {
+async function holdings(panel: TillerPanel): Promise<Record<string, number>> {
   await rest(1000);
   const host = await panel.workbench.evaluate(async () => {
     const session = new (process.getBuiltinModule('node:inspector/promises').Session)();
@@ -36,7 +36,7 @@ async function holdings(panel: TillerPanel) {
 }
 
 /** What may be added between the 500th turn and the last. */
-const allowance = { 'host memory': 2, 'page memory': 2, 'DOM nodes': 500 };
+const allowance: Record<string, number> = { 'host memory': 2, 'page memory': 2, 'DOM nodes': 500 };
 
 export async function soak(): Promise<Figure[]> {
   const panel = await tiller();
@@ -51,7 +51,7 @@ export async function soak(): Promise<Figure[]> {
     name: `After 2,000 turns: ${name}`,
     unit: name.endsWith('memory') ? 'MiB' : '',
     samples: [value],
-    baseline: { name: 'after 500:', samples: [early[name]] },
+    baseline: { name: 'after 500:', samples: [early[name] ?? NaN] },
     target: { plus: allowance[name] ?? 0 },
   }));
 }

@@ -27,7 +27,7 @@ async function beginReply(panel: Panel) {
   return panel.model.next();
 }
 
-export function timeChunk(panel: Panel, text: string, send: () => void): Promise<number> {
+function timeChunk(panel: Panel, text: string, send: () => void): Promise<number> {
   return panel.timeToText(reply, text, () => {
     const sentAt = performance.now();
     send();
@@ -51,7 +51,7 @@ export async function chunk(): Promise<Figure[]> {
 }
 
 /** Sends the text in deltas, 2,048 of them over 10 s unless told otherwise. */
-export async function pace(text: string, send: (delta: string) => void, count = 2048, duration = 10_000) {
+async function pace(text: string, send: (delta: string) => void, count = 2048, duration = 10_000) {
   const start = performance.now();
   const characters = Array.from(text);
   const edge = (index: number) => Math.round((characters.length * index) / count);
@@ -63,7 +63,11 @@ export async function pace(text: string, send: (delta: string) => void, count = 
 }
 
 /** Returns how long a last chunk took to show, after the text. */
-async function streamText(panel: Panel, text: string, meanwhile?: () => Promise<void>): Promise<number> {
+export async function streamText(
+  panel: Panel,
+  text: string,
+  meanwhile?: () => Promise<void>,
+): Promise<number> {
   const step = await beginReply(panel);
   const background = meanwhile?.();
   await pace(text, (delta) => step.text(delta));
@@ -124,8 +128,7 @@ export async function stream(): Promise<Figure[]> {
 export async function longReply(): Promise<Figure[]> {
   const panel = await tiller();
   return atTwoSizes({ '40 KB': 40_000, '400 KB': 400_000 }, async (bytes) => {
-    // The text may end inside anything, and the last chunk must be text of its own.
-    const runs = await sample(3, () => profileStream(panel, `${markdown(bytes)}\n\n`), 0);
+    const runs = await sample(2, () => profileStream(panel, markdown(bytes)), 0);
     return {
       "Packages' manuals in 10 s, main-thread CPU": runs.map((run) => run.cpu),
       'The same, last chunk visible after': runs.map((run) => run.lag),
@@ -135,7 +138,7 @@ export async function longReply(): Promise<Figure[]> {
 
 export async function manyStreams(): Promise<Figure[]> {
   const panel = await tiller();
-  const text = `${markdown(20_000)}\n\n`;
+  const text = markdown(20_000);
   return atTwoSizes({ '1 session': 1, '10 sessions': 10 }, async (count) => {
     const runs = await sample(
       3,
