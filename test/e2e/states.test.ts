@@ -1,7 +1,10 @@
 // With TILLER_GALLERY=1 it goes through every theme and width, and saves screenshots in test-results/.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { readStrings } from '../../scripts/l10n.ts';
+import { root } from '../../scripts/paths.ts';
 import { axeViolations, expectIdle, startTurn } from '../support/panel.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
 import { clippedText, onEveryTour } from '../support/states.ts';
@@ -103,6 +106,12 @@ describe('reduced motion', () => {
 });
 
 describe('the Get Started walkthrough', () => {
+  function showsPicture(source) {
+    const shown = document.querySelector('body > svg');
+    const wanted = shown && new DOMParser().parseFromString(source, 'text/html').querySelector('svg');
+    return !!shown && shown.isEqualNode(wanted) && shown.clientWidth > 0;
+  }
+
   it('shows each step with its picture', async () => {
     const english = readStrings('package.nls.json');
     // The editor leaves the pictures out of a narrow walkthrough.
@@ -113,10 +122,12 @@ describe('the Get Started walkthrough', () => {
       await workbench.command('workbench.action.openWalkthrough', 'tiller.tiller#getStarted');
       await page.getByText(english['walkthrough.title']).waitFor({ timeout: 1000 });
     });
-    for (const { id, title } of manifest.contributes.walkthroughs[0].steps) {
+    for (const { id, title, media } of manifest.contributes.walkthroughs[0].steps) {
       await page.getByRole('heading', { name: english[title.slice(1, -1)] }).click();
       await until(async () => {
-        const pictures = workbench.page.frames().map((frame) => frame.locator('body > svg').isVisible());
+        const pictures = workbench.page
+          .frames()
+          .map((frame) => frame.evaluate(showsPicture, readFileSync(join(root, media.svg), 'utf8')));
         assert.ok((await Promise.all(pictures)).includes(true));
       });
       if (process.env.TILLER_GALLERY) await workbench.screenshot(`walkthrough ${id}`);

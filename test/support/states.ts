@@ -10,6 +10,7 @@ import { model, workbench } from './shared-workbench.ts';
 
 /** What the user, the model and the project say in the tours. Everything else on the page is Tiller's. */
 export const content = {
+  title: 'Rounding of totals',
   task: 'The cart total ignores quantities. Find the cause and fix it.',
   rows: ['Add a test for an empty cart', 'Round every total to whole cents, and explain why in the README'],
   steering: 'Keep the function name as it is',
@@ -165,8 +166,11 @@ export const tours = {
     await workbench.byId('stop').click();
     await find('.row-undelivered').waitFor();
     await look('stopped with undelivered steering');
+    await request('configureSession', { title: content.title });
     await workbench.command('tiller.switchSession');
-    await shows('session-entry');
+    // Leaves out the sessions of other tests.
+    await find('.session-search input').fill(content.title);
+    await workbench.byId('session-entry').filter({ hasText: content.title }).first().waitFor();
     await look('session list');
     await workbench.command('tiller.focus');
     await workbench.byId('queue-clear').click();
