@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { t } from '@vscode/l10n';
 import { Blobs } from '../log/blobs.ts';
 import { LogWriter } from '../log/writer.ts';
 import type { LogRecord } from '../protocol/events.ts';
@@ -11,7 +12,8 @@ const notInherited = /^(inbox|auto-run|hold|composer|transfer|agent)\//;
 /** Writes, in `folder`, the log of a session that has the history before a message and that message to send. */
 export function writeFork(source: Session, messageId: MessageId, folder: string): void {
   const records = recordsBefore(source.records(), messageId);
-  const { title: _, ...options } = source.current.journal.state.options;
+  const { state } = source.current.journal;
+  const options = { ...state.options, title: t('Fork of {0}', state.title) };
   records.push({ at: Date.now(), events: [{ type: 'session/configure', options }] });
   const writer = new LogWriter(folder, 1);
   try {

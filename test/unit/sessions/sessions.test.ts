@@ -131,6 +131,7 @@ describe('sessions', () => {
       [agent.logged(fork), fork.queue().items, fork.queue().returned],
       [['task'], [], [messageId]],
     );
+    assert.equal(fork.status().title, 'Fork of task');
     await agent.send('another way', { sessionId });
     const next = await agent.model.next();
     assert.deepEqual([next.userTexts, next.assistantTexts.at(-1)], [['task', 'another way'], 'written']);
