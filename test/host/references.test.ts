@@ -80,9 +80,11 @@ describe('References', () => {
     const at = (line, message, severity) =>
       new vscode.Diagnostic(new vscode.Range(line, 0, line, 1), message, severity);
     problems.set(vscode.Uri.file(path), [at(0, 'Odd', 1), at(1, 'Wrong', 0), at(2, 'Hint', 3)]);
-    assert.equal(
-      (await resolve({ kind: 'problems' })).data,
-      'refs/deep/c.txt:2:1 error: Wrong\nrefs/deep/c.txt:1:1 warning: Odd',
+    // Language servers may still report on the files of other tests.
+    const lines = (await resolve({ kind: 'problems' })).data.split('\n');
+    assert.deepEqual(
+      lines.filter((line) => line.startsWith('refs/')),
+      ['refs/deep/c.txt:2:1 error: Wrong', 'refs/deep/c.txt:1:1 warning: Odd'],
     );
   });
 

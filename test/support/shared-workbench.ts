@@ -18,6 +18,20 @@ async function closeEditors(): Promise<void> {
   });
 }
 
+/** Select Model writes these itself, so `restoreSettings` does not know of it. */
+async function restoreModels(): Promise<void> {
+  await workbench.evaluate(
+    async ({ workspace }, initial) => {
+      for (const [key, value] of Object.entries(initial)) {
+        const settings = workspace.getConfiguration();
+        if (JSON.stringify(settings.get(key)) !== JSON.stringify(value))
+          await settings.update(key, value, true);
+      }
+    },
+    { ...model.settings, 'tiller.agents': [] },
+  );
+}
+
 before(async function startSharedEditor() {
   this.timeout(600_000);
   model = await startModel();
@@ -27,6 +41,7 @@ before(async function startSharedEditor() {
 beforeEach(async function startSession() {
   await closeEditors();
   await workbench.restoreSettings();
+  await restoreModels();
   resetProject(workbench.project);
   await workbench.command('tiller.newSession');
   await workbench.openPanel();
@@ -43,6 +58,7 @@ afterEach(async function endSession() {
     }
   }
   await workbench.command('tiller.stop');
+  await workbench.command('tiller.clearQueue');
   const faults = [...model.faults];
   model.reset();
   assert.deepEqual(faults, [], 'The model was sent a malformed history');
