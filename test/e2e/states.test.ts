@@ -88,8 +88,10 @@ describe('reduced motion', () => {
     );
 
   it('stills the panel, whether the system or the editor asks for it', async () => {
-    await workbench.setSettings({ 'workbench.reduceMotion': 'off' });
+    await workbench.setSettings({ 'workbench.reduceMotion': 'off', 'tiller.allowedCommands': ['sleep'] });
     const step = await startTurn(workbench, model);
+    await expectMoving(false);
+    step.call('run_command', { command: 'sleep 60' }).end();
     await expectMoving(true);
     try {
       await workbench.page.emulateMedia({ reducedMotion: 'reduce' });
@@ -100,7 +102,7 @@ describe('reduced motion', () => {
     await expectMoving(true);
     await workbench.setSettings({ 'workbench.reduceMotion': 'on' });
     await expectMoving(false);
-    step.end();
+    await workbench.byId('stop').click();
     await expectIdle(workbench);
   });
 });

@@ -85,7 +85,7 @@ function progressOf(sessions: Session[]): Progress | undefined {
     case 'running':
       return {
         ...shared,
-        icon: 'loading~spin',
+        icon: 'pulse',
         text: rows ? t('Tiller: running, {0} queued', count) : t('Tiller: running'),
       };
     default:

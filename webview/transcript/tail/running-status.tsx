@@ -20,7 +20,7 @@ function useClock(): number {
 
 function Elapsed({ since }: { since: number }) {
   const elapsed = useClock() - since;
-  return elapsed < 5000 ? null : (
+  return elapsed < 1000 ? null : (
     <span class="aside muted" aria-hidden="true">
       {formatDuration(elapsed)}
     </span>
@@ -95,7 +95,8 @@ export function RunningStatus() {
   const detail = steering.length > 0 ? describeWait(activity, card) : describeActivity(activity, card);
   return (
     <div class="running-status" role="group" aria-label={t('Status')} data-testid="running-status">
-      <Icon name={card ? 'debug-pause' : 'loading'} spin={!card} />
+      {/* Still: while anything spins, the browser makes Stop and steering wait for its next frame. */}
+      <Icon name={card ? 'debug-pause' : 'pulse'} />
       <div>
         <div>
           {isCancelling ? t('Stopping…') : t('Deep diving…')} {!card && <Elapsed since={running.since} />}
