@@ -22,14 +22,23 @@ const spent =
 const unknownModel =
   /model_not_found|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
 const declined =
-  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)/i;
+  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)|bio_policy|policy_violation|data_residency|stopped with: (SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR|sensitive)/i;
+/** llama.cpp's and LM Studio's words that the library does not know. */
+const localOverflow =
+  /exceed_context_size|context size has been exceeded|loaded with context length of only/i;
+/** OpenAI's 429 for one request that is larger than a whole minute's allowance. No wait helps. */
+const overAllowance = /request too large for/i;
 
 export function fatal(message: string, remedy?: Remedy): ModelError {
   return { kind: 'fatal', message, ...(remedy && { remedy }) };
 }
 
 export function isOverflow(text: string): boolean {
-  return isContextOverflow({ stopReason: 'error', errorMessage: text } as AssistantMessage);
+  return (
+    localOverflow.test(text) ||
+    overAllowance.test(text) ||
+    isContextOverflow({ stopReason: 'error', errorMessage: text } as AssistantMessage)
+  );
 }
 
 /** A 404 that is about the path, not about the model. */
@@ -92,7 +101,7 @@ function explainRefusal(
   const mustWait = status === 402 && !!trouble.headers?.['retry-after'];
   if (!mustWait && (status === 402 || spent.test(text)))
     return fatal(t('The quota or credit at {0} is used up: {1}', label, detail), 'select-model');
-  if (status === 429 || mustWait)
+  if ((status === 429 && !overAllowance.test(text)) || mustWait)
     return { kind: 'transient', message: t('{0} is limiting requests: {1}', label, detail) };
   if (status === 413 || isOverflow(text))
     return {

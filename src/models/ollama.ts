@@ -1,15 +1,10 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
 import { formatNumber } from '../protocol/numbers.ts';
-import { baseUrls, type Endpoint, type EndpointModel } from './endpoints.ts';
+import type { Endpoint } from './endpoints.ts';
 import { explain, fatal } from './errors.ts';
-import { requestJson } from './http.ts';
+import { callServer, enlargedContext, type Inspection, leastContext } from './local-server.ts';
 import type { ModelError } from './model.ts';
-import { accessHeaders } from './wire-formats.ts';
-
-/** Below this, the prompt, the tools and a file or two don't fit. */
-const leastContext = 16_384;
-export const enlargedContext = 32_768;
 
 const shown = z.object({
   capabilities: z.array(z.string()),
@@ -19,8 +14,6 @@ const shown = z.object({
 const running = z.object({
   models: z.array(z.object({ name: z.string(), context_length: z.optional(z.number()) })),
 });
-
-export type Inspection = { model: EndpointModel } | { error: ModelError; canEnlarge: boolean };
 
 /**
  * Ollama cuts a prompt that outgrows its context and says nothing, and only its own API tells how large that
@@ -32,7 +25,7 @@ export async function inspectOllama(
   id: string,
 ): Promise<Inspection | undefined> {
   const call = async (path: string, json?: object, seconds?: number) => {
-    const answer = await callOllama(endpoint, key, path, json, seconds);
+    const answer = await callServer(endpoint, key, `api/${path}`, json, seconds);
     return 'value' in answer ? answer.value : undefined;
   };
   const { data } = shown.safeParse(await call('show', { model: id }));
@@ -86,13 +79,7 @@ export async function enlargeContext(
 ): Promise<{ id: string } | { error: ModelError }> {
   const model = `${id}-32k`;
   const json = { model, from: id, parameters: { num_ctx: enlargedContext }, stream: false };
-  const answer = await callOllama(endpoint, key, 'create', json, 60);
+  const answer = await callServer(endpoint, key, 'api/create', json, 60);
   if ('value' in answer) return { id: model };
   return { error: explain(answer.trouble, { label: endpoint.name, baseUrl: endpoint.baseUrl, key }) };
-}
-
-function callOllama(endpoint: Endpoint, key: string | undefined, path: string, json?: object, seconds = 10) {
-  const root = baseUrls(endpoint)[0].replace(/\/v1$/, '');
-  const headers = accessHeaders('openai-completions', key);
-  return requestJson(`${root}/api/${path}`, { headers, json, signal: AbortSignal.timeout(seconds * 1000) });
 }

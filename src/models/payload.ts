@@ -4,6 +4,7 @@ export interface Payload {
   max_tokens?: number;
   max_completion_tokens?: number;
   max_output_tokens?: number;
+  reasoning?: { summary?: string };
   config?: { maxOutputTokens?: number };
   contents?: { parts?: { functionCall?: unknown; thoughtSignature?: string }[] }[];
 }

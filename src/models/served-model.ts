@@ -36,12 +36,20 @@ interface Manner {
   alternate: boolean;
   /** Every call must bear a signature. */
   signedCalls: boolean;
+  /** Thinking can't be turned off. */
+  mustThink?: boolean;
+  /** The output limit goes by OpenAI's newer name. */
+  newLimitName?: boolean;
+  /** OpenAI keeps summaries of reasoning from an organisation that is not verified. */
+  noSummaries?: boolean;
 }
 
 const roleRefusal = /\broles?\b|alternat|consecutive|successive|\b(user|tool) messages?\b/i;
 const imageRefusal = /image|vision|multi.?modal/i;
-const unsignedRefusal = /missing a .?thought_signature/i;
+const unsignedRefusal = /missing( a .?|_)thought_signature/i;
 const signatureRefusal = /signature|encrypted.content|thinking.{0,40}block/i;
+/** Gemini's finish reason and OpenAI's error codes that refuse a request after status 200. */
+const lateRefusal = /MISSING_THOUGHT_SIGNATURE|\b(\w+_image\w*|image_\w+):/;
 
 /** A model behind HTTP, spoken to through the provider library. */
 export class ServedModel implements Model {
@@ -118,6 +126,7 @@ export class ServedModel implements Model {
         const payload = made as Payload;
         if (!spec.maxTokens) dropOutputLimit(payload);
         if (manner.signedCalls) excuseUnsignedCalls(payload);
+        if (manner.noSummaries) delete payload.reasoning?.summary;
         if (!history) return;
         exchange.messages = history.encode(context, payload.messages ?? []);
         delete payload.messages;
@@ -135,26 +144,42 @@ export class ServedModel implements Model {
   }
 
   /** Another way to put the same request, where the refusal shows one. Each is tried at most once. */
-  #mend(manner: Manner, trouble: Trouble, { messages }: ModelRequest): Manner | undefined {
-    const { otherBaseUrl } = this.#parts;
+  #mend(manner: Manner, trouble: Trouble, { messages, thinking }: ModelRequest): Manner | undefined {
+    const { otherBaseUrl, spec } = this.#parts;
     if (isWrongPath(trouble) && otherBaseUrl && !this.#reached && manner.baseUrl !== otherBaseUrl)
       return { ...manner, baseUrl: otherBaseUrl };
-    const { status = 0, text } = trouble;
-    if (![400, 404, 422, 500].includes(status) || isOverflow(text)) return undefined;
+    const { status, text } = trouble;
+    const isRefusal = status ? [400, 404, 422, 500].includes(status) : lateRefusal.test(text);
+    if (!isRefusal || isOverflow(text)) return undefined;
+    if (!manner.noSummaries && /reasoning.summar/i.test(text)) return { ...manner, noSummaries: true };
+    if (!manner.newLimitName && /use .?max_completion_tokens/i.test(text))
+      return { ...manner, newLimitName: true };
     if (!manner.signedCalls && unsignedRefusal.test(text)) return { ...manner, signedCalls: true };
     // What a server won't take would otherwise fail every later request of the session too.
     if (signatureRefusal.test(text) && this.#context.leaveOutSignatures(messages)) return manner;
     if (imageRefusal.test(text) && this.#context.leaveOutImages(messages)) return manner;
     if (!manner.alternate && roleRefusal.test(text) && messages.length > 1)
       return { ...manner, alternate: true };
+    if (
+      !manner.mustThink &&
+      !thinkingLevel(spec, thinking) &&
+      spec.reasoning &&
+      /reasoning|think/i.test(text)
+    )
+      return { ...manner, mustThink: true };
     return undefined;
   }
 }
 
-function withManner(spec: ModelSpec, { baseUrl, alternate }: Manner): ModelSpec {
-  // On the chat API a tool's image travels in a user message, which the library must then bridge.
-  const compat = alternate ? { ...spec.compat, requiresAssistantAfterToolResult: true } : spec.compat;
-  return { ...spec, baseUrl, compat };
+function withManner(spec: ModelSpec, { baseUrl, alternate, mustThink, newLimitName }: Manner): ModelSpec {
+  const compat = {
+    ...spec.compat,
+    // On the chat API a tool's image travels in a user message, which the library must then bridge.
+    ...(alternate && { requiresAssistantAfterToolResult: true }),
+    ...(newLimitName && { maxTokensField: 'max_completion_tokens' as const }),
+  };
+  const thinkingLevelMap = mustThink ? { ...spec.thinkingLevelMap, off: null } : spec.thinkingLevelMap;
+  return { ...spec, baseUrl, compat, thinkingLevelMap };
 }
 
 /** A model that can't stop thinking is asked for little of it. */

@@ -1,7 +1,7 @@
 import { baseUrls, type Endpoint, type EndpointModel } from './endpoints.ts';
+import { inspectModel } from './inspect.ts';
 import { listModels } from './listing.ts';
 import type { ModelError } from './model.ts';
-import { inspectOllama } from './ollama.ts';
 import { type ModelSpec, providers } from './providers.ts';
 import { libraryApi } from './wire-formats.ts';
 
@@ -17,7 +17,9 @@ const formatOwners: Partial<Record<Endpoint['api'], string>> = {
 /** Turns off what would answer with another model, or needs state that the log does not keep. */
 export function catalogueSpec(spec: ModelSpec): ModelSpec {
   const plain = { allowedFallbackModels: [], supportsMidConvoSystemMessages: false };
-  return { ...spec, compat: { ...spec.compat, ...plain } };
+  // The catalogue does not know that this one refuses a thinking budget of 0.
+  const levels = spec.id === 'gemini-2.5-pro' && { thinkingLevelMap: { off: null } };
+  return { ...spec, ...levels, compat: { ...spec.compat, ...plain } };
 }
 
 /** Describes an endpoint's model from the settings, then its server, then the catalogue. */
@@ -38,7 +40,10 @@ export async function endpointSpec(
   const requiredLimit = endpoint.api === 'anthropic' ? Math.min(32_000, Math.ceil(contextWindow / 4)) : 0;
   const spec: ModelSpec = {
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
-    compat: { supportsStore: false, supportsEagerToolInputStreaming: false },
+    // Ollama and LM Studio document only this name for the output limit.
+    compat: { supportsStore: false, supportsEagerToolInputStreaming: false, maxTokensField: 'max_tokens' },
+    // Ollama and llama.cpp think unless they are told not to.
+    ...(endpoint.api === 'openai-chat' && { thinkingLevelMap: { off: 'none' } }),
     ...(known && catalogueSpec(known)),
     ...(price && { cost: { cacheRead: price.input, cacheWrite: price.input, ...price } }),
     id,
@@ -65,5 +70,5 @@ async function askServer(
   // A server need not list its models, but what one that is down would have said must not be guessed.
   if ('error' in listing) return listing.unreachable ? listing : undefined;
   const model = listing.models.find((listed) => listed.id === id);
-  return model?.contextWindow ? { model } : inspectOllama(endpoint, key, id);
+  return model?.contextWindow ? { model } : inspectModel(endpoint, key, id);
 }

@@ -2,8 +2,10 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { formatNumber } from '../../protocol/numbers.ts';
 import type { Endpoint } from '../../models/endpoints.ts';
+import { inspectModel } from '../../models/inspect.ts';
 import { listModels } from '../../models/listing.ts';
-import { enlargeContext, enlargedContext, inspectOllama } from '../../models/ollama.ts';
+import { enlargedContext } from '../../models/local-server.ts';
+import { enlargeContext } from '../../models/ollama.ts';
 import { plain } from '../plain.ts';
 import { askKey } from './keys.ts';
 import { offer, pickListedModel, whileWaiting } from './model-list.ts';
@@ -60,7 +62,7 @@ export async function checkModel(
   key: string | undefined,
   id: string,
 ): Promise<string | undefined> {
-  const found = await whileWaiting(t('Checking {0}…', id), inspectOllama(endpoint, key, id));
+  const found = await whileWaiting(t('Checking {0}…', id), inspectModel(endpoint, key, id));
   if (!found || 'model' in found) return id;
   let { error } = found;
   if (found.canEnlarge) {

@@ -17,7 +17,7 @@ export interface Preset {
 export const presets: Preset[] = [
   { name: 'ollama', label: 'Ollama', baseUrl: 'http://127.0.0.1:11434/v1' },
   { name: 'lmstudio', label: 'LM Studio', baseUrl: 'http://127.0.0.1:1234/v1' },
-  { name: 'llamacpp', label: 'llama.cpp', baseUrl: 'http://127.0.0.1:8080/v1' },
+  { name: 'llamacpp', label: 'llama.cpp', baseUrl: 'http://127.0.0.1:9931/v1' },
 ];
 
 const apiLabels: Record<Endpoint['api'], string> = {

@@ -130,10 +130,7 @@ describe('finding a model', () => {
       thinking: 'high',
     });
     assert.equal(requests[3].body.max_tokens, 1000);
-    assert.deepEqual(
-      [requests[4].body.max_completion_tokens, requests[4].body.reasoning_effort],
-      [500, 'high'],
-    );
+    assert.deepEqual([requests[4].body.max_tokens, requests[4].body.reasoning_effort], [500, 'high']);
   });
 
   describe('keys', () => {
