@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { resetProject } from '../support/profile.ts';
 import { finish, rest } from './agent.ts';
 import { installedFiles, sourceCode } from './content.ts';
 import { atTwoSizes, sample, type Figure } from './figures.ts';
@@ -26,6 +27,7 @@ async function timeCall(panel: TillerPanel, name: string, args: object) {
 
 export async function search(): Promise<Figure[]> {
   const panel = await tiller();
+  resetProject(panel.project);
   const figures = await atTwoSizes({ '2,000 files': 2000, '20,000 files': 20_000 }, async (count) => {
     const sources = installedFiles(/\.[cm]?[jt]s$|\.map$/).slice(0, count);
     assert.equal(sources.length, count);

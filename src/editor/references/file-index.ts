@@ -5,7 +5,7 @@ import { NameIndex } from './name-index.ts';
 
 const mostFiles = 500_000;
 /** How long a key press waits for a new listing, before it is answered from an older or an unfinished one. */
-const patienceMs = 50;
+const patienceMs = 20;
 const keptMs = 60_000;
 
 let index: NameIndex | undefined;
