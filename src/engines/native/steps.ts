@@ -164,10 +164,6 @@ export class Steps implements TurnRun {
     if (this.#retries.allow(error)) return this.#retries.wait(error);
     if (error.kind !== 'context-overflow') throw modelFailure(error);
     if (!this.#compacted && (await this.#compact())) return;
-    throw new TurnFailure({
-      reason: 'error',
-      message: t('The message is too long for this model’s context. Send less, or choose a larger model.'),
-      remedy: 'select-model',
-    });
+    throw modelFailure({ ...error, remedy: 'select-model' });
   }
 }

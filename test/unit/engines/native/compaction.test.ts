@@ -58,7 +58,9 @@ describe('compaction', () => {
   it('says so when one message overflows, and is not stuck on it', async () => {
     model.contextWindow = 8000;
     model.respond((step) =>
-      step.userTexts.join().length > 30_000 ? step.fail('context-overflow') : step.reply('ok'),
+      step.userTexts.join().length > 30_000
+        ? step.fail('context-overflow', { message: 'The server says: too long.' })
+        : step.reply('ok'),
     );
     await agent.queue('x'.repeat(50_000));
     assert.match((await agent.ending()).failure.message, /too long/);
