@@ -140,6 +140,8 @@ describe('commands', () => {
 
   it('does not take the second click of a double click for an approval', async () => {
     await startCall('run_command', { command: 'echo a > clicked.txt' });
+    // The first click lands on what was there before.
+    await workbench.panel.getByRole('heading', { level: 1 }).click();
     await workbench.byId('approval-allow').hover();
     await workbench.page.mouse.down({ clickCount: 2 });
     await workbench.page.mouse.up({ clickCount: 2 });

@@ -215,15 +215,15 @@ describe('From the editor', () => {
   it('a key queues a message with the selection, and the focus returns', async () => {
     const step = await startTurn();
     await hidePanel();
-    workbench.writeFile('notes.txt', 'one\ntwo\nthree\n');
-    await select('notes.txt', 2, 2);
+    workbench.writeFile('counted.txt', 'one\ntwo\nthree\n');
+    await select('counted.txt', 2, 2);
     await workbench.page.keyboard.press(keyOf('tiller.quickQueue'));
     await quickInput().fill('Explain this');
     await quickInput().press('Enter');
     await workbench.page.locator('.editor-instance .monaco-editor.focused').waitFor();
     step.reply('Done');
     const sent = (await model.next()).newUserTexts.join();
-    for (const part of ['Explain this', 'notes.txt:2', 'two']) assert.ok(sent.includes(part), part);
+    for (const part of ['Explain this', 'counted.txt:2', 'two']) assert.ok(sent.includes(part), part);
     assert.doesNotMatch(sent, /three/);
   });
 
@@ -269,10 +269,10 @@ describe('From the editor', () => {
 
   it('Add to Tiller reaches a panel that was closed, and freezes the selection', async () => {
     await hidePanel();
-    workbench.writeFile('notes.txt', 'one\ntwo\n');
-    await select('notes.txt', 2, 2);
+    workbench.writeFile('pair.txt', 'one\ntwo\n');
+    await select('pair.txt', 2, 2);
     await workbench.command('tiller.addSelection');
-    await until(async () => assert.equal(await workbench.composer.inputValue(), '@notes.txt:2 '));
+    await until(async () => assert.equal(await workbench.composer.inputValue(), '@pair.txt:2 '));
     await select('README.md', 1, 1);
     await workbench.evaluate(
       (vscode, path) => {
@@ -281,7 +281,7 @@ describe('From the editor', () => {
       },
       join(workbench.project, 'src'),
     );
-    await until(async () => assert.equal(await workbench.composer.inputValue(), '@notes.txt:2 @src/ '));
+    await until(async () => assert.equal(await workbench.composer.inputValue(), '@pair.txt:2 @src/ '));
     await workbench.composer.press('Enter');
     assert.match((await model.next()).newUserTexts.join(), /two[^]*cart\.js/);
   });
@@ -353,19 +353,7 @@ describe('The view', () => {
         'both.code-workspace',
         JSON.stringify({ folders: [{ path: '.' }, { path: workbench.project }] }),
       );
-      const before = await other.frame();
-      await other.evaluate(
-        (vscode, path) => {
-          // The command ends the host that would answer it.
-          setImmediate(() => vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(path)));
-        },
-        join(other.project, 'both.code-workspace'),
-      );
-      await until(() => before.isDetached());
-      await until(async () => {
-        await other.page.keyboard.press(keyOf('tiller.focus'));
-        await other.composer.waitFor({ timeout: 1000 });
-      }, 60_000);
+      await other.reloadWindow({ open: join(other.project, 'both.code-workspace') });
       await other.expectTexts('user-message', ['Before the second folder']);
     } finally {
       await other.close();

@@ -47,7 +47,11 @@ export async function launchWorkbench(options: LaunchOptions = {}): Promise<Work
     },
     async close(workbench) {
       openWorkbenches.delete(workbench);
-      if (workbench !== opened[0]) return workbench.page.close({ runBeforeUnload: true });
+      if (workbench !== opened[0]) {
+        await workbench.page.close({ runBeforeUnload: true });
+        // Behind another tab, a page gets hardly any frames.
+        return opened[0]?.page.bringToFront();
+      }
       for (const other of opened) openWorkbenches.delete(other);
       drivers.close();
       await windows.close();
