@@ -213,6 +213,25 @@ describe('a reply', () => {
     assert.equal(await scroller().evaluate(() => getSelection().toString()), 'these');
     assert.equal(await top(), before);
   });
+
+  it('stands still for a selection that is made while it streams steadily', async () => {
+    const step = (await begin()).text(paragraphs(0, 60));
+    await expectText('Paragraph 59.');
+    let count = 60;
+    const streaming = setInterval(() => step.text(paragraphs(count, ++count)), 20);
+    try {
+      await expectText('Paragraph 70.');
+      await scroller().evaluate((list) =>
+        getSelection().selectAllChildren([...list.querySelectorAll('article p')].at(-3)),
+      );
+      await nextPaint();
+      const before = await scroller().evaluate((list) => list.scrollTop);
+      await expectText(`Paragraph ${count + 30}.`);
+      assert.equal(await scroller().evaluate((list) => list.scrollTop), before);
+    } finally {
+      clearInterval(streaming);
+    }
+  });
 });
 
 describe('a session of 10,000 entries', () => {

@@ -35,10 +35,14 @@ export class Follower {
       { ...options, capture: true },
     );
     // A button that moves between press and release is not clicked.
-    scroller.addEventListener('pointerdown', (event) => (this.#isPressed = event.button === 0), options);
+    const press = (event: PointerEvent) => {
+      this.#isPressed = event.button === 0;
+      if (this.#isPressed && this.following.peek()) brake(scroller);
+    };
+    scroller.addEventListener('pointerdown', press, options);
     for (const type of ['pointerup', 'pointercancel', 'blur'])
       window.addEventListener(type, release, options);
-    document.addEventListener('selectionchange', () => selectionIn(scroller) && leave(), options);
+    document.addEventListener('selectionchange', () => selectionIn(scroller) && this.update(), options);
 
     const resizes = new ResizeObserver(this.update);
     resizes.observe(scroller);
@@ -57,8 +61,11 @@ export class Follower {
   readonly update = (): void => {
     const scroller = this.#scroller;
     if (!scroller) return;
-    if (selectionIn(scroller)) this.following.value = false;
-    else if (!this.following.peek() && distance(scroller) < 1) this.#resume(scroller);
+    if (this.following.peek() && selectionIn(scroller)) {
+      brake(scroller);
+      this.following.value = false;
+    }
+    if (!this.following.peek() && distance(scroller) < 2) this.#resume(scroller);
     if (this.following.peek() && !this.#isPressed) {
       scroller.scrollTop = scroller.scrollHeight;
       this.#lastTop = scroller.scrollTop;
@@ -92,6 +99,16 @@ export class Follower {
   #showWhetherAway(scroller: HTMLElement): void {
     this.away.value = !this.following.peek() && distance(scroller) > reach;
   }
+}
+
+/**
+ * While its last scroll was downwards, virtua keeps the end of a growing row in place, and so would go on
+ * following by itself. It has no option for that, so it is shown one pixel upwards.
+ */
+function brake(scroller: HTMLElement): void {
+  scroller.dispatchEvent(new Event('scroll'));
+  scroller.scrollTop -= 1;
+  scroller.dispatchEvent(new Event('scroll'));
 }
 
 function distance({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number {
