@@ -167,6 +167,10 @@ export class Workbench {
     if (!this.#driver) await this.page.reload({ waitUntil: 'commit' });
     await navigated;
     this.#driver = await next;
+    // code-server often shows a workspace file with none of its folders when it first opens it.
+    const isEmpty = () =>
+      this.evaluate(({ workspace }) => !!workspace.workspaceFile && !workspace.workspaceFolders?.length);
+    if (await isEmpty()) return this.reloadWindow({ panel });
     if (panel) await this.openPanel();
   }
 
