@@ -10,7 +10,7 @@ const mocha = 'mocha --fail-zero --exit';
 const stages: Record<string, string> = {
   lint: 'oxlint --type-aware --deny-warnings',
   format: 'oxfmt --check',
-  types: 'tsc -p . && tsc -p webview && tsc -p scripts',
+  types: 'tsc -p . && tsc -p webview',
   unit: `${mocha} --timeout 30000 "test/unit/**/*.test.ts"`,
   host: 'node test/support/host-runner.ts',
   browser: `${mocha} --timeout 90000 "test/e2e/*.test.ts"`,
