@@ -33,5 +33,5 @@ async function pickRow(queue: QueueSnapshot, placeHolder: string): Promise<Inbox
     }));
   if (items.length === 0)
     throw new Refusal('queue-item-not-found', t('There is no queued message to choose.'));
-  return (await vscode.window.showQuickPick(items, { placeHolder }))?.id;
+  return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.id;
 }

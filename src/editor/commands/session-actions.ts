@@ -48,7 +48,8 @@ export async function moveQueue(operations: Operations, session: Session): Promi
     }));
   const picked = await vscode.window.showQuickPick<vscode.QuickPickItem & { sessionId?: SessionId }>(
     [{ label: `$(add) ${t('New session')}` }, ...others],
-    { placeHolder: t('Which session should take the queue?') },
+    // The panel may still be taking the focus, which would close the list.
+    { placeHolder: t('Which session should take the queue?'), ignoreFocusOut: true },
   );
   if (!picked) return;
   const toSessionId = picked.sessionId ?? (await createSessionLike(operations, session));
