@@ -32,7 +32,7 @@ describe('the keyboard alone', () => {
     await workbench.byId('stop').waitFor();
     for (const text of ['alpha', 'bravo', 'charlie', 'delta']) await enter(text);
     await expectRows('alpha', 'bravo', 'charlie', 'delta');
-    await workbench.byId('announcements').getByText('4 in the queue').waitFor();
+    await workbench.byId('announcements').getByText('Queued. 4 in the queue.').last().waitFor();
 
     await press('Shift+Tab');
     await expectFocus(row('alpha'));
@@ -59,7 +59,7 @@ describe('the keyboard alone', () => {
     const next = await model.next();
     assert.deepEqual(next.newUserTexts, ['charlie']);
     next.text('Working');
-    await workbench.byId('announcements').getByText('Steering delivered').waitFor();
+    await workbench.byId('announcements').getByText('Steering delivered').last().waitFor();
 
     await press('Tab');
     await expectFocus(workbench.composer);

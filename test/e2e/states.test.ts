@@ -11,8 +11,8 @@ import { clippedText, onEveryTour } from '../support/states.ts';
 import { until } from '../support/until.ts';
 
 const themes = {
-  light: 'Light Modern',
-  dark: 'Dark Modern',
+  light: 'Default Light Modern',
+  dark: 'Default Dark Modern',
   'high-contrast': 'Default High Contrast',
   'high-contrast-light': 'Default High Contrast Light',
 };

@@ -362,8 +362,8 @@ describe('the ending of a turn', () => {
 describe('the conversation', () => {
   const axe = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
   const themes = {
-    'Light Modern': 'vscode-light',
-    'Dark Modern': 'vscode-dark',
+    'Default Light Modern': 'vscode-light',
+    'Default Dark Modern': 'vscode-dark',
     'Default High Contrast': 'vscode-high-contrast',
     'Default High Contrast Light': 'vscode-high-contrast-light',
   };
