@@ -8,7 +8,7 @@ import { formatNumber } from '../host/locale.ts';
 import { announce } from '../host/store.ts';
 import { describeHold } from '../queue/hold.tsx';
 
-type Known = Pick<SessionView, 'queue' | 'status'>;
+type Known = Pick<SessionView, 'queue' | 'status'> & { lastIndex: number };
 
 function describeEnding(ending: TurnEnding): string {
   if (ending.outcome === 'completed') return t('The turn has finished.');
@@ -23,7 +23,8 @@ function announcementsOf(before: Known, update: SessionUpdate): string[] {
     if (delta.op !== 'put') continue;
     const { entry } = delta;
     if (entry.kind === 'user' && entry.steering) said.push(t('Steering delivered.'));
-    if (entry.kind === 'turn-end' && entry.turn.turnId === before.queue.turnId)
+    // An Undo puts an old ending again.
+    if (entry.kind === 'turn-end' && entry.index > before.lastIndex)
       said.push(describeEnding(entry.turn.ending));
   }
   if (update.queue) {
@@ -48,10 +49,15 @@ function announcementsOf(before: Known, update: SessionUpdate): string[] {
 export function startAnnouncing(): void {
   let known: Known | undefined;
   onHostMessage((message) => {
-    if (message.type === 'view') known = { queue: message.view.queue, status: message.view.status };
+    if (message.type === 'view') {
+      const { queue, status, entries } = message.view;
+      known = { queue, status, lastIndex: entries.at(-1)?.index ?? -1 };
+    }
     if (message.type !== 'update' || known?.queue.sessionId !== message.update.sessionId) return;
     const said = announcementsOf(known, message.update);
     if (said.length > 0) announce([...new Set(said)].join(' '));
-    known = { queue: message.update.queue ?? known.queue, status: message.update.status ?? known.status };
+    const { queue = known.queue, status = known.status, deltas } = message.update;
+    const indexes = deltas.flatMap((delta) => (delta.op === 'put' ? delta.entry.index : []));
+    known = { queue, status, lastIndex: indexes.reduce((a, b) => Math.max(a, b), known.lastIndex) };
   });
 }
