@@ -78,8 +78,8 @@ describe('files', () => {
   });
 
   it('edits an unsaved buffer without saving it or losing the typing', async () => {
-    workbench.writeFile('notes.txt', 'one\n');
-    await openEditor('notes.txt');
+    workbench.writeFile('unsaved.txt', 'one\n');
+    await openEditor('unsaved.txt');
     await workbench.page.locator('.editor-instance .view-lines').click();
     await workbench.page.keyboard.type('typed');
     const buffer = () =>
@@ -87,13 +87,13 @@ describe('files', () => {
     await until(async () => assert.equal(await buffer(), 'one\ntyped'));
 
     await request([
-      ['read_file', { path: 'notes.txt' }],
-      ['edit_file', { path: 'notes.txt', oldText: 'one', newText: '1' }],
+      ['read_file', { path: 'unsaved.txt' }],
+      ['edit_file', { path: 'unsaved.txt', oldText: 'one', newText: '1' }],
     ]);
     const [read, edited] = await finishTurn();
     assert.match(read, /^one\ntyped/);
     assert.match(edited, /unsaved/);
-    assert.deepEqual([await buffer(), workbench.readFile('notes.txt')], ['1\ntyped', 'one\n']);
+    assert.deepEqual([await buffer(), workbench.readFile('unsaved.txt')], ['1\ntyped', 'one\n']);
     await workbench.panel.getByText('Save it for commands to see the edit.').waitFor();
 
     await click('Undo this turn');
