@@ -42,9 +42,11 @@ export class Cards {
 
   answer<K extends Card['kind']>(id: string, kind: K, response: Responses[K]): void {
     const waiting = this.#waiting.get(id);
-    if (waiting?.card.kind !== kind) {
-      throw new Refusal('turn-changed', t('That is no longer waiting for an answer.'));
-    }
+    if (waiting?.card.kind !== kind) throw cardHasGone();
     waiting.settle(response);
   }
+}
+
+export function cardHasGone(): Refusal {
+  return new Refusal('turn-changed', t('That is no longer waiting for an answer.'));
 }

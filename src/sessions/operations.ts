@@ -7,8 +7,7 @@ import {
 } from '../protocol/operations.ts';
 import { parseRequest } from '../protocol/parse.ts';
 import type { SessionId } from '../protocol/message.ts';
-import { Refusal } from '../protocol/errors.ts';
-import { t } from '@vscode/l10n';
+import { cardHasGone } from '../agent/cards.ts';
 import { storeAttachment } from './intake.ts';
 import { findMessage, recentPrompts } from './messages.ts';
 import type { Sessions } from './sessions.ts';
@@ -42,7 +41,7 @@ function createHandlers(sessions: Sessions): Handlers {
   const owned = (params: { sessionId: SessionId }) => open(params).owned();
   const cards = (params: { sessionId: SessionId }) => {
     const { turn } = owned(params).loop;
-    if (!turn) throw new Refusal('turn-changed', t('That is no longer waiting for an answer.'));
+    if (!turn) throw cardHasGone();
     return turn.cards;
   };
 
