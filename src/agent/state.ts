@@ -13,9 +13,12 @@ interface TurnOrigin {
   mode?: Mode;
 }
 
-/** All that the log says of a session, apart from its transcript and the model's history. */
+/**
+ * All that the log says of a session, apart from its transcript and the model's history.
+ * A checkpoint copies its fields, so they hold plain data and none is a `#` field.
+ */
 export class SessionState {
-  inbox: Inbox;
+  inbox: Inbox = { items: [], autoRun: true, returned: [] };
   options: SessionOptions = {};
   updatedAt = 0;
   usage: SessionStatus['usage'] = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 };
@@ -29,15 +32,17 @@ export class SessionState {
   transfer: Transfer | undefined;
   /** Every message ever accepted, so that sending one again changes nothing. */
   readonly accepted = new Set<MessageId>();
-  #firstWords = '';
-  #turn: (TurnOrigin & { inTranscript: boolean }) | undefined;
-
-  constructor(autoRun = true) {
-    this.inbox = { items: [], autoRun, returned: [] };
-  }
+  private firstWords = '';
+  private turn: (TurnOrigin & { inTranscript: boolean }) | undefined;
+  private switchIsLogged = false;
 
   get title(): string {
-    return this.options.title ?? this.#firstWords;
+    return this.options.title ?? this.firstWords;
+  }
+
+  /** The editor's copy of the Auto-run switch counts only where the log has nothing to say. */
+  assumeSwitch(autoRun = true): void {
+    if (!this.switchIsLogged) this.inbox = { ...this.inbox, autoRun };
   }
 
   apply({ at, events }: LogRecord): void {
@@ -55,6 +60,9 @@ export class SessionState {
         // Choosing a model is how the user mends a turn that its model failed.
         if (this.continuable && event.options.model) this.continuable.model = undefined;
         break;
+      case 'auto-run/set':
+        this.switchIsLogged = true;
+        break;
       case 'inbox/enqueue':
         this.#accept(event.item.message);
         break;
@@ -63,7 +71,7 @@ export class SessionState {
         break;
       case 'turn/start': {
         const { turnId, model, mode, trigger } = event;
-        this.#turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
+        this.turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
         break;
       }
       case 'user/message':
@@ -109,17 +117,17 @@ export class SessionState {
 
   #accept(message: UserMessage): void {
     this.accepted.add(message.id);
-    this.#firstWords ||= titleOf(message.text);
+    this.firstWords ||= titleOf(message.text);
   }
 
   #deliver(message: UserMessage): void {
     this.#accept(message);
-    if (this.#turn) this.#turn.inTranscript = true;
+    if (this.turn) this.turn.inTranscript = true;
   }
 
   #endTurn(ending: TurnEnding): void {
-    const turn = this.#turn;
-    this.#turn = undefined;
+    const turn = this.turn;
+    this.turn = undefined;
     if (!turn?.inTranscript) return;
     if (ending.outcome === 'failed') this.continuable = { ...turn, failure: ending.failure };
     else this.continuable = ending.outcome === 'interrupted' ? turn : undefined;

@@ -1,24 +1,28 @@
 import { readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
+import { crc32 } from 'node:zlib';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import {
-  declaredFormat,
-  decodeLine,
-  formatVersion,
-  type Header,
-  type Line,
-  salvageLine,
-  through,
-} from './lines.ts';
+import { declaredFormat, decodeLine, formatVersion, type Header, salvageLine, through } from './lines.ts';
 import { listSegments, segmentPath } from './segments.ts';
 
 export type Owner = Pick<Header, 'pid' | 'at'>;
 
+/** How far a reading got, so that a later one can go on from there. */
+export interface Mark {
+  /** The bytes of each segment that it took in. */
+  segments: { number: number; length: number; crc: number }[];
+  damagedRecords: number;
+  released: boolean;
+}
+
 export interface LogContents {
   /** Each segment begins with a `session/open` record. */
   records: LogRecord[];
+  /** If not 0, the reading went on from the given mark, and `records` are only those after it. */
+  skippedBytes: number;
+  mark: Mark;
   damagedRecords: number;
   /** 0 if there is no log. */
   lastSegment: number;
@@ -28,34 +32,81 @@ export interface LogContents {
   owner?: Owner;
 }
 
+interface Segment {
+  number: number;
+  size: number;
+  header: Header | undefined;
+  /** The whole lines that count. What follows the last line break was torn by a crash and never acknowledged. */
+  lines: Buffer;
+}
+
 /** Reads a session's log, up to and including `lastSegment`. Never writes. */
-export function readLog(folder: string, lastSegment = Infinity): LogContents {
-  const segments = listSegments(folder).map((number) => {
+export function readLog(folder: string, lastSegment = Infinity, from?: Mark): LogContents {
+  const segments = readSegments(folder).filter(({ number }) => number <= lastSegment);
+  const start = from && holds(from, segments) ? from : { segments: [], damagedRecords: 0, released: false };
+  const mark: Mark = { ...start, segments: [] };
+  const records: LogRecord[] = [];
+  for (const [index, { number, header, lines }] of segments.entries()) {
+    const known = start.segments[index];
+    const rest = lines.subarray(known?.length);
+    mark.segments.push({ number, length: lines.length, crc: crcOf(rest, known?.crc) });
+    if (!known) {
+      records.push({ at: header?.at ?? 0, events: [{ type: 'session/open' }] });
+      mark.released = false;
+    }
+    for (const text of linesOf(rest)) {
+      const sound = decodeLine(text);
+      const line = sound ?? salvageLine(text);
+      if (!sound) mark.damagedRecords += 1;
+      if (line && 'events' in line) records.push(line);
+      if (line && 'released' in line) mark.released = true;
+    }
+  }
+  const { number = 0, size, header } = segments.at(-1) ?? {};
+  return {
+    records,
+    skippedBytes: bytesOf(start),
+    mark,
+    damagedRecords: mark.damagedRecords,
+    lastSegment: number,
+    lastSize: size,
+    owner: header && !mark.released ? { pid: header.pid, at: header.at } : undefined,
+  };
+}
+
+export function bytesOf(mark: Mark): number {
+  return mark.segments.reduce((sum, { length }) => sum + length, 0);
+}
+
+function readSegments(folder: string): Segment[] {
+  const files = listSegments(folder).map((number) => {
     const bytes = readFileSync(segmentPath(folder, number));
     return { number, bytes, header: headerOf(bytes) };
   });
-  const log: LogContents = { records: [], damagedRecords: 0, lastSegment: 0 };
-  for (const [index, { number, bytes, header }] of segments.entries()) {
-    if (number > lastSegment) break;
-    log.lastSegment = number;
-    log.lastSize = bytes.length;
-    log.owner = header && { pid: header.pid, at: header.at };
-    log.records.push({ at: header?.at ?? 0, events: [{ type: 'session/open' }] });
-    for (const text of linesOf(through(bytes, segments[index + 1]?.header?.after))) {
-      const line = decodeLine(text);
-      if (!line) log.damagedRecords += 1;
-      addLine(log, line ?? salvageLine(text));
-    }
-  }
-  return log;
+  return files.map(({ number, bytes, header }, index) => {
+    const counted = through(bytes, files[index + 1]?.header?.after);
+    return { number, header, size: bytes.length, lines: counted.subarray(0, counted.lastIndexOf(10) + 1) };
+  });
 }
 
-function addLine(log: LogContents, line: Line | undefined): void {
-  if (line && 'events' in line) log.records.push(line);
-  if (line && 'released' in line) log.owner = undefined;
+/** Whether the log still begins with the very bytes that were read. Only the last of those segments may have grown. */
+function holds(mark: Mark, segments: Segment[]): boolean {
+  return (
+    bytesOf(mark) > 0 &&
+    mark.segments.every(({ number, length, crc }, index) => {
+      const segment = segments[index];
+      if (segment?.number !== number) return false;
+      const lines = index === mark.segments.length - 1 ? segment.lines.subarray(0, length) : segment.lines;
+      return lines.length === length && crcOf(lines) === crc;
+    })
+  );
 }
 
-/** What follows the last line break was torn by a crash and never acknowledged, so it is left out. */
+/** Given no bytes, zlib may start the sum anew. */
+function crcOf(bytes: Buffer, before = 0): number {
+  return bytes.length === 0 ? before : crc32(bytes, before);
+}
+
 function* linesOf(bytes: Buffer): Generator<string> {
   for (let start = 0, end = bytes.indexOf(10); end !== -1; start = end + 1, end = bytes.indexOf(10, start)) {
     // An editor that saved the file may have added a byte order mark, carriage returns or blank lines.

@@ -35,6 +35,11 @@ export class LogWriter {
     this.#nextPath = segmentPath(folder, segment + 1);
   }
 
+  /** How many bytes it has written. */
+  get size(): number {
+    return this.#size;
+  }
+
   get isOwner(): boolean {
     if (this.#released) return false;
     if (this.#file === undefined) return !fs.existsSync(this.#path);

@@ -1,15 +1,18 @@
 import { statSync } from 'node:fs';
 import { isAlive, type LogContents, readLog } from '../log/read.ts';
-import { listSegments, logStamp, segmentPath } from '../log/segments.ts';
+import { listSegments, segmentPath } from '../log/segments.ts';
 import { LogWriter } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
+import { Checkpoints } from './checkpoints.ts';
+import { type FoldedLog, foldLog } from './fold.ts';
 
-export interface OpenedLog extends LogContents {
-  /** Absent if another window owns the session. */
+export interface OpenedLog extends FoldedLog {
+  /** These two are absent if another window owns the session. */
   writer?: LogWriter;
-  /** The records again, with those written since. */
-  reread: () => LogRecord[];
+  checkpoints?: Checkpoints;
+  /** All of the records, with those written since. */
+  readRecords: () => LogRecord[];
 }
 
 /** `refresh` is a window catching up by itself with what another has done. */
@@ -24,7 +27,7 @@ export function mayClaim(log: Pick<LogContents, 'owner' | 'lastSize'>, occasion:
 /** Reads a session's log, and becomes its owner if it may. */
 export function openLog(folder: string, occasion: Occasion): OpenedLog {
   // Reading comes first in any case: a log from a newer format is refused before anything is added to it.
-  let log = readLog(folder);
+  let log = foldLog(folder);
   if (!mayClaim(log, occasion)) return readOnly(folder, log);
 
   const writer = new LogWriter(folder, log.lastSegment + 1);
@@ -35,34 +38,26 @@ export function openLog(folder: string, occasion: Occasion): OpenedLog {
     } catch (error) {
       if (error instanceof Refusal && error.code === 'session-not-owned') {
         writer.release();
-        return readOnly(folder, readLog(folder));
+        return readOnly(folder, foldLog(folder));
       }
       // On a full disk the session still opens, and its next append tries the claim again.
       if (isAlive(log.owner) && !hasSegment()) throw error;
     }
     // The last owner may have written more between our reading and our claim.
     if (statSync(segmentPath(folder, log.lastSegment)).size !== log.lastSize)
-      log = readLog(folder, log.lastSegment);
+      log = foldLog(folder, log.lastSegment);
   }
+  const checkpoints = new Checkpoints(folder, writer, log);
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
-  const all = [...log.records, opened];
-  const recent = keepBriefly(folder, all);
-  const reread = () => {
-    const kept = recent();
-    if (kept) return kept;
+  log.state.apply(opened);
+  log.transcript.apply(opened);
+  const readRecords = () => {
     const { records } = readLog(folder, writer.segment);
     return hasSegment() ? records : [...records, opened];
   };
-  return { ...log, records: all, writer, reread };
+  return { ...log, writer, checkpoints, readRecords };
 }
 
-/** An engine folds the log too, a moment after it is opened. While the log is unchanged, one parse serves both. */
-function keepBriefly(folder: string, records: LogRecord[] | undefined): () => LogRecord[] | undefined {
-  const stamp = logStamp(folder);
-  setTimeout(() => (records = undefined), 2000).unref();
-  return () => (records && logStamp(folder) === stamp ? records : undefined);
-}
-
-function readOnly(folder: string, log: LogContents): OpenedLog {
-  return { ...log, reread: () => readLog(folder).records };
+function readOnly(folder: string, log: FoldedLog): OpenedLog {
+  return { ...log, readRecords: () => readLog(folder).records };
 }

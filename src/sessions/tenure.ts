@@ -3,7 +3,6 @@ import type { EngineSession } from '../agent/engine.ts';
 import { Journal } from '../agent/journal.ts';
 import { AgentLoop } from '../agent/loop.ts';
 import { currentOptions, type LoopParts } from '../agent/parts.ts';
-import { SessionState } from '../agent/state.ts';
 import type { Blobs } from '../log/blobs.ts';
 import type { SessionId } from '../protocol/message.ts';
 import type { SessionStatus } from '../protocol/session.ts';
@@ -15,10 +14,7 @@ import { Intake } from './intake.ts';
 import type { OpenedLog } from './open-log.ts';
 import { QueueControls } from './queue-controls.ts';
 import { ResetWait } from './reset-wait.ts';
-import { Transcript } from './transcript.ts';
-
-/** Older entries are read from the log again when the user scrolls to them. */
-const entriesInMemory = 500;
+import type { Transcript } from './transcript.ts';
 
 export interface TenureParts {
   id: SessionId;
@@ -32,7 +28,7 @@ export interface TenureParts {
 export class Tenure {
   readonly readOnly: boolean;
   readonly journal: Journal;
-  readonly transcript = new Transcript();
+  readonly transcript: Transcript;
   readonly loop: AgentLoop;
   readonly queue: QueueControls;
   readonly resetWait: ResetWait;
@@ -45,22 +41,19 @@ export class Tenure {
 
   constructor(log: OpenedLog, parts: TenureParts) {
     const { id, blobs, host, hooks } = parts;
-    const { transcript } = this;
-    const state = new SessionState(host.switches.get(id));
-    for (const record of log.records) {
-      state.apply(record);
-      transcript.apply(record);
-    }
-    if (log.writer) transcript.pageOut(entriesInMemory);
+    const { state, transcript, checkpoints } = log;
+    state.assumeSwitch(host.switches.get(id));
+    this.transcript = transcript;
 
     const publisher = new Publisher((change) => this.#ended || parts.onChange(change));
     this.readOnly = !log.writer;
     this.#damagedRecords = log.damagedRecords;
-    this.journal = new Journal(state, publisher, log.writer, log.reread);
+    this.journal = new Journal(state, publisher, log.writer, log.readRecords);
     transcript.onDelta = (delta) => publisher.publish({ kind: 'transcript', delta });
     this.journal.follow((record) => {
       transcript.apply(record);
-      if (record.events.some(({ type }) => type === 'turn/end')) transcript.pageOut(entriesInMemory);
+      if (record.events.some(({ type }) => type === 'turn/end')) transcript.pageOut();
+      checkpoints?.renewSoon((error) => host.logError(error));
     });
 
     this.engines = new Engines(host, (agent) => this.#engineSession(parts, agent));

@@ -12,6 +12,8 @@ import type { CallStatus, CallView, TurnEnding } from '../protocol/turn.ts';
 import { addToTally, summarise, type TurnTally, withUndone } from './turn-summary.ts';
 
 const shownMessageLength = 20_000;
+/** Older entries are read from the log again when the user scrolls to them. */
+const entriesInMemory = 500;
 
 /** What a call that never got its result has become when its turn is over. */
 const statusAtEnd: Partial<Record<CallStatus, CallStatus>> = {
@@ -21,54 +23,59 @@ const statusAtEnd: Partial<Record<CallStatus, CallStatus>> = {
   background: 'interrupted',
 };
 
-/** The conversation as the panel shows it: a fold over the log, plus what is streaming ahead of the log. */
+/**
+ * The conversation as the panel shows it: a fold over the log, plus what is streaming ahead of the log.
+ * A checkpoint copies its fields, so they hold plain data and none is a `#` field.
+ */
 export class Transcript {
-  onDelta: (delta: TranscriptDelta) => void = () => {};
-  /** The newest entries, from index `#first` on. */
-  #entries: Entry[] = [];
-  #first = 0;
-  #now = 0;
-  #reply: { index: number; savedLength: number } | undefined;
-  #turn: TurnTally | undefined;
-  #run: TurnSummary[] = [];
-  readonly #turnCalls = new Map<CallId, number>();
+  onDelta: ((delta: TranscriptDelta) => void) | undefined;
+  /** The newest entries, from index `first` on. */
+  private kept: Entry[] = [];
+  private first = 0;
+  private now = 0;
+  private reply: { index: number; savedLength: number } | undefined;
+  private turn: TurnTally | undefined;
+  private run: TurnSummary[] = [];
+  private readonly turnCalls = new Map<CallId, number>();
 
   get entries(): readonly Entry[] {
-    return this.#entries;
+    return this.kept;
   }
 
   apply({ at, events }: LogRecord): void {
     for (const event of events) {
       // An interrupted turn lasted until its last record, not until the session was opened again.
-      if (event.type !== 'session/open') this.#now = at;
-      if (this.#turn) addToTally(this.#turn, event);
+      if (event.type !== 'session/open') this.now = at;
+      if (this.turn) addToTally(this.turn, event);
       this.#apply(event);
     }
   }
 
   stream(field: 'text' | 'reasoning', text: string): void {
-    if (this.#reply) this.#append({ op: 'append', index: this.#reply.index, field, text });
+    if (this.reply) this.#append({ op: 'append', index: this.reply.index, field, text });
   }
 
   streamOutput(callId: CallId, text: string): void {
-    const index = this.#turnCalls.get(callId);
+    const index = this.turnCalls.get(callId);
     if (index !== undefined) this.#append({ op: 'append', index, field: 'output', text });
   }
 
-  /** Forgets all but the newest entries. Call it between turns. */
-  pageOut(keep: number): void {
-    const dropped = Math.max(0, this.#entries.length - keep);
-    this.#entries = this.#entries.slice(dropped);
-    this.#first += dropped;
+  /** Forgets all but the newest entries. An open turn keeps all that it may still change. */
+  pageOut(): void {
+    const [firstCall = Infinity] = this.turnCalls.values();
+    const changing = Math.min(firstCall, this.reply?.index ?? Infinity) - this.first;
+    const dropped = Math.max(0, Math.min(this.kept.length - entriesInMemory, changing));
+    this.kept = this.kept.slice(dropped);
+    this.first += dropped;
   }
 
   /** Brings back what `pageOut` forgot. */
   pageIn(read: () => LogRecord[]): void {
-    if (this.#first === 0) return;
+    if (this.first === 0) return;
     const whole = new Transcript();
     for (const record of read()) whole.apply(record);
-    this.#entries = [...whole.#entries.slice(0, this.#first), ...this.#entries];
-    this.#first = 0;
+    this.kept = [...whole.kept.slice(0, this.first), ...this.kept];
+    this.first = 0;
   }
 
   #apply(event: SessionEvent): void {
@@ -125,57 +132,57 @@ export class Transcript {
   }
 
   #startTurn(turnId: TurnId, continues: boolean): void {
-    const before = continues ? this.#entries.findLast((entry) => entry.kind === 'turn-end') : undefined;
+    const before = continues ? this.kept.findLast((entry) => entry.kind === 'turn-end') : undefined;
     const title = continues ? (before?.turn.title ?? '') : undefined;
-    this.#turn = { turnId, title, startedAt: this.#now, cost: 0, files: new Map() };
+    this.turn = { turnId, title, startedAt: this.now, cost: 0, files: new Map() };
   }
 
   #endTurn(ending: TurnEnding): void {
-    const reply = this.#reply && this.#at(this.#reply.index);
+    const reply = this.reply && this.#at(this.reply.index);
     if (reply?.kind === 'assistant')
       this.#endReply({ text: reply.text, reasoning: reply.reasoning, cut: true });
-    for (const [callId, index] of this.#turnCalls) {
+    for (const [callId, index] of this.turnCalls) {
       const entry = this.#at(index);
       const status = entry?.kind === 'call' && statusAtEnd[entry.call.status];
       if (status) this.#updateCall({ callId, status });
     }
-    this.#turnCalls.clear();
+    this.turnCalls.clear();
     // A turn whose prompt never reached the transcript leaves nothing in it.
-    if (this.#turn?.title !== undefined) {
-      const turn = summarise(this.#turn, ending, this.#now);
-      this.#run.push(turn);
+    if (this.turn?.title !== undefined) {
+      const turn = summarise(this.turn, ending, this.now);
+      this.run.push(turn);
       this.#add({ kind: 'turn-end', turn });
     }
-    this.#turn = undefined;
+    this.turn = undefined;
   }
 
   #endRun(): void {
-    if (this.#run.length > 1) this.#add({ kind: 'run-summary', turns: this.#run });
-    this.#run = [];
+    if (this.run.length > 1) this.#add({ kind: 'run-summary', turns: this.run });
+    this.run = [];
   }
 
   #addMessage(message: UserMessage, steering: boolean): void {
     const text = startOf(message.text, shownMessageLength);
     const truncated = text.length < message.text.length || undefined;
     this.#add({ kind: 'user', message: { ...message, text }, steering, truncated });
-    if (this.#turn && (!steering || this.#turn.title === undefined)) this.#turn.title = titleOf(text);
+    if (this.turn && (!steering || this.turn.title === undefined)) this.turn.title = titleOf(text);
   }
 
   /** While the reply streams, its text is here before it is saved. When the log is read, it is not. */
   #savePartial(text: string): void {
-    this.#reply ??= {
+    this.reply ??= {
       index: this.#add({ kind: 'assistant', text: '', reasoning: '', streaming: true }),
       savedLength: 0,
     };
-    this.#reply.savedLength += text.length;
-    const entry = this.#at(this.#reply.index);
-    if (entry?.kind === 'assistant' && entry.text.length < this.#reply.savedLength) this.stream('text', text);
+    this.reply.savedLength += text.length;
+    const entry = this.#at(this.reply.index);
+    if (entry?.kind === 'assistant' && entry.text.length < this.reply.savedLength) this.stream('text', text);
   }
 
   #endReply(reply: { text: string; reasoning: string; cut?: boolean }): void {
     const body = { kind: 'assistant', ...reply, streaming: false } as const;
-    const entry = this.#reply && this.#at(this.#reply.index);
-    this.#reply = undefined;
+    const entry = this.reply && this.#at(this.reply.index);
+    this.reply = undefined;
     if (entry) this.#put({ ...body, index: entry.index, at: entry.at });
     else if (reply.text || reply.reasoning) this.#add(body);
   }
@@ -184,24 +191,24 @@ export class Transcript {
     // As the log has them: JSON leaves out a field that is undefined.
     const fields = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== undefined));
     const { callId, kind } = update;
-    const index = this.#turnCalls.get(callId);
+    const index = this.turnCalls.get(callId);
     if (index === undefined && kind) {
       const call: CallView = { callId, kind, name: '', title: '', status: 'waiting', ...fields };
-      this.#turnCalls.set(callId, this.#add({ kind: 'call', call }));
+      this.turnCalls.set(callId, this.#add({ kind: 'call', call }));
       return;
     }
     // A job can end long after the turn that started it.
     const entry =
       index === undefined
-        ? this.#entries.findLast((other) => other.kind === 'call' && other.call.callId === callId)
+        ? this.kept.findLast((other) => other.kind === 'call' && other.call.callId === callId)
         : this.#at(index);
     if (entry?.kind === 'call') this.#put({ ...entry, call: { ...entry.call, ...fields } });
   }
 
   #markUndone(turnId: TurnId, path: string): void {
     const mark = (turn: TurnSummary) => (turn.turnId === turnId ? withUndone(turn, path) : turn);
-    this.#run = this.#run.map(mark);
-    for (const entry of this.#entries) {
+    this.run = this.run.map(mark);
+    for (const entry of this.kept) {
       if (entry.kind === 'turn-end' && entry.turn.turnId === turnId)
         this.#put({ ...entry, turn: mark(entry.turn) });
       if (entry.kind === 'run-summary' && entry.turns.some((turn) => turn.turnId === turnId)) {
@@ -211,25 +218,25 @@ export class Transcript {
   }
 
   #at(index: number): Entry | undefined {
-    return this.#entries[index - this.#first];
+    return this.kept[index - this.first];
   }
 
   #add(body: EntryBody): number {
-    const index = this.#first + this.#entries.length;
-    this.#put({ ...body, index, at: this.#now });
+    const index = this.first + this.kept.length;
+    this.#put({ ...body, index, at: this.now });
     return index;
   }
 
   #put(entry: Entry): void {
-    this.#entries[entry.index - this.#first] = entry;
-    this.onDelta({ op: 'put', entry });
+    this.kept[entry.index - this.first] = entry;
+    this.onDelta?.({ op: 'put', entry });
   }
 
   #append(delta: Extract<TranscriptDelta, { op: 'append' }>): void {
     const entry = this.#at(delta.index);
     if (!entry) return;
-    this.#entries[delta.index - this.#first] = appendTo(entry, delta);
-    this.onDelta(delta);
+    this.kept[delta.index - this.first] = appendTo(entry, delta);
+    this.onDelta?.(delta);
   }
 }
 

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { foldLog, saveCheckpoint } from '../../src/sessions/fold.ts';
 import { openAgent } from '../support/agent.ts';
 import { fillDisk, freeDisk } from '../support/disk.ts';
 import { count } from './counts.ts';
@@ -74,6 +75,7 @@ export class World {
     else if (kind === 'release') this.#release(n);
     else if (kind === 'disk') this.#breakDisk(n);
     else if (kind === 'crash') this.#crash(n);
+    else if (kind === 'checkpoint') saveCheckpoint(party.session.folder, foldLog(party.session.folder));
     else assert.fail(`There is no action ${kind}.`);
   }
 
