@@ -43,6 +43,21 @@ describe('an impatient user', () => {
     await workbench.expectTexts('queue-entry', ['row B', 'row D', 'row E', 'row F']);
   });
 
+  it('types on after Enter before the page has drawn, and sends each message once', async () => {
+    await startTurn(workbench, model);
+    await workbench.composer.fill('one');
+    // In one task, as when key presses have piled up behind a busy page.
+    await workbench.composer.evaluate((input) => {
+      for (const key of ['Enter', 'Enter', 't', 'w', 'o', 'Enter', '3']) {
+        input.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true, cancelable: true }));
+        if (key !== 'Enter') document.execCommand('insertText', false, key);
+      }
+    });
+    await workbench.expectTexts('queue-entry', ['one', 'two']);
+    assert.equal(await workbench.composer.inputValue(), '3');
+    assert.doesNotMatch(await rowOf(workbench, 'two').innerText(), /one/);
+  });
+
   it('keeps a half-made answer while the panel is hidden, and sees a finished todo list go', async () => {
     const setTodo = (step, status) => step.call('set_todos', { todos: [{ text: 'Ask', status }] });
     const questions = [{ question: 'Which?', options: ['Red', 'Blue'], multiSelect: true }];

@@ -14,6 +14,7 @@ import {
 import { changeDraft, draft } from './drafts.ts';
 import { composerInput } from './focus.ts';
 import { Gestures, StopButton } from './gestures.tsx';
+import { holdDrawing, isDrawingHeld } from './hold-drawing.ts';
 import { Pickers } from './pickers.tsx';
 import { gestureOf } from './policy.ts';
 import { recallKey } from './recall.ts';
@@ -28,6 +29,7 @@ function onKeyDown(event: KeyboardEvent): void {
   const gesture = gestureOf(event);
   if (!gesture) return;
   consume(event);
+  holdDrawing();
   submit(gesture);
 }
 
@@ -41,11 +43,12 @@ function onKeyUp(event: KeyboardEvent): void {
   if (/^(Arrow(Left|Right)|Home|End|Page)/.test(event.key)) closeCompletion();
 }
 
-/** Writes to the text area only what was not typed there, and at once, so that no key meets stale text. */
+/** Writes to the text area only what was not typed there, and before the next key could meet stale text. */
 function showDrafts(): () => void {
   const input = composerInput.current!;
   let shownSession = sessionId.peek();
   return effect(() => {
+    if (isDrawingHeld.value) return;
     const { text } = draft.value;
     const sameSession = shownSession === sessionId.value;
     shownSession = sessionId.value;

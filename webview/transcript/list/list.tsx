@@ -73,7 +73,8 @@ export function List({ entries }: { entries: EntryWindow }) {
 
   // At once, so that the scroll position is never seen clamped between a bubble going and its row coming.
   useLayoutEffect(follower.update, [layout, pendingItems.value]);
-  useEffect(jump, [sentCount.value]);
+  // Not at once: the layout that it forces would hold up the message.
+  useEffect(() => sentCount.subscribe(() => setTimeout(jump)), []);
   useEffect(page, [layout]);
 
   const mounted = [...held].filter(
