@@ -4,6 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as esbuild from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
+import { ownZodForProtocol, usedIconsOnly } from './build-plugins.ts';
 import { pseudoLocale, sourceStrings } from './l10n.ts';
 import { cachedPackage } from './npm.ts';
 import { root } from './paths.ts';
@@ -45,12 +46,13 @@ export async function buildHost(outdir: string, debug = false): Promise<esbuild.
     mainFields: ['module', 'main'],
     external: ['vscode'],
     define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+    plugins: [ownZodForProtocol],
     write: false,
   });
   await mkdir(outdir, { recursive: true });
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const { code } = await esbuild.transform(text, {
+      const { code } = await esbuild.transform(withPlainVscode(text), {
         format: 'cjs',
         target: 'node22',
         supported: { 'dynamic-import': false },
@@ -67,14 +69,22 @@ export async function buildHost(outdir: string, debug = false): Promise<esbuild.
   return metafile;
 }
 
+/** esbuild would copy the editor's API, member by member, for each file that imports it. */
+function withPlainVscode(code: string): string {
+  return code.replaceAll(/\bimport ?\* ?as ([\w$]+) from ?"vscode"/g, 'var $1=require("vscode")');
+}
+
 export async function buildWebview(outdir: string, debug = false): Promise<esbuild.Metafile> {
   const { metafile } = await esbuild.build({
     ...shared(debug),
     entryPoints: ['webview/main.tsx'],
     outdir,
+    // The page maps this name to the folder, and some files in it to copies that it carries.
+    publicPath: 'tiller',
     target: 'es2023',
     alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
     loader: { '.ttf': 'file' },
+    plugins: [usedIconsOnly],
   });
   // main.css has the styles of the lazy chunks too, so nothing loads their own copies.
   for (const file of Object.keys(metafile.outputs)) {

@@ -13,8 +13,8 @@ type ContextKey =
 const values = new Map<ContextKey, boolean>();
 
 /** Each call to the editor is a round trip, so only changes are sent. */
-export function setContextKey(key: ContextKey, value: boolean): void {
+export async function setContextKey(key: ContextKey, value: boolean): Promise<void> {
   if (values.get(key) === value) return;
   values.set(key, value);
-  vscode.commands.executeCommand('setContext', `tiller.${key}`, value).then(undefined, logError);
+  await vscode.commands.executeCommand('setContext', `tiller.${key}`, value).then(undefined, logError);
 }

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import type { FunctionComponent } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { messageOf } from '../../src/protocol/errors.ts';
 import { loadToolkit } from '../controls/toolkit.ts';
 import { note } from '../host/store.ts';
@@ -16,9 +16,9 @@ async function load(): Promise<void> {
   }
 }
 
-/** The transcript, whose code is fetched after the composer's first paint. */
+/** The transcript, whose code runs after the composer is drawn. */
 export function LateTranscript() {
-  useEffect(() => void load().catch((error: unknown) => note(messageOf(error))), []);
+  useLayoutEffect(() => void load().catch((error: unknown) => note(messageOf(error))), []);
   const Transcript = loaded.value;
   return Transcript ? <Transcript /> : null;
 }

@@ -6,7 +6,13 @@ import type { Boot } from '../../protocol/panel.ts';
 /** The toolkit adds an empty style element, and puts its rules in by script. */
 const emptyStyleHash = 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=';
 
-/** `folder` holds the webview's bundle. The script passes its nonce on to the chunks that it imports. */
+/** What the bundle's files call their folder. */
+const prefix = 'tiller/';
+
+/**
+ * `folder` holds the webview's bundle. Each fetch is a round trip through the workbench, so the page brings
+ * along all that its first paint needs. The script passes its nonce on to the modules that it imports.
+ */
 export function pageHtml(
   webview: vscode.Webview,
   folder: vscode.Uri,
@@ -14,20 +20,27 @@ export function pageHtml(
   hasHistory: boolean,
 ): string {
   const nonce = randomUUID();
-  const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const address = `${webview.asWebviewUri(folder).toString()}/`;
+  const read = (name: string) => readFileSync(vscode.Uri.joinPath(folder, name).fsPath, 'utf8');
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
-    `style-src ${webview.cspSource} '${emptyStyleHash}'`,
+    `style-src 'nonce-${nonce}' '${emptyStyleHash}'`,
     `font-src ${webview.cspSource}`,
     'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
   ];
-  // Each fetch is a round trip through the workbench, so the script's imports are asked for along with it.
-  const preloads = importsOf(vscode.Uri.joinPath(folder, 'main.js').fsPath)
-    .filter((name) => hasHistory || !name.startsWith('transcript'))
-    .map((name) => `<link rel="modulepreload" nonce="${nonce}" href="${address(name)}">`);
+  // Named, for stack traces and the debugger.
+  const scriptOf = (name: string) => `${read(name)}\n//# sourceURL=${address}${name}`;
+  const script = scriptOf('main.js');
+  const imported = (stem: string) => script.match(new RegExp(`(?<="${prefix})${stem}-\\w+\\.js`, 'g')) ?? [];
+  const imports: Record<string, string> = { [prefix]: address };
+  for (const name of imported('chunk')) imports[prefix + name] = dataUrl(scriptOf(name));
+  // Too large to carry: that would hold up the composer for longer than the fetch takes.
+  const preloads = (hasHistory ? imported('transcript') : []).map(
+    (name) => `<link rel="modulepreload" nonce="${nonce}" href="${address}${name}">`,
+  );
   return `<!doctype html>
 <html lang="${boot.locale}">
 <head>
@@ -35,17 +48,22 @@ export function pageHtml(
 <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Tiller</title>
-<link rel="stylesheet" href="${address('main.css')}">
-<script id="boot" type="application/json">${JSON.stringify(boot).replaceAll('<', '\\u003c')}</script>
-<script type="module" nonce="${nonce}" src="${address('main.js')}"></script>
-${preloads.join('\n')}
+<script type="importmap" nonce="${nonce}">${inert({ imports })}</script>
+${preloads.join('')}
+<style nonce="${nonce}">${read('main.css').replaceAll(`url("${prefix}`, () => `url("${address}`)}</style>
+<script id="boot" type="application/json">${inert(boot)}</script>
+<script type="module" nonce="${nonce}">${script}</script>
 </head>
 <body></body>
 </html>`;
 }
 
-/** The shared chunks, and the transcript, which the script runs only after the composer's first paint. */
-function importsOf(script: string): string[] {
-  const imports = readFileSync(script, 'utf8').matchAll(/"\.\/((?:chunk|transcript)-\w+\.js)"/g);
-  return [...imports].map(([, name = '']) => name);
+/** Escapes only what an address would lose or misread. Base64 takes longer to send and to parse. */
+function dataUrl(script: string): string {
+  return `data:text/javascript,${script.replaceAll(/[%#?\t\r\n]/g, encodeURIComponent)}`;
+}
+
+/** JSON that can't end the element that holds it. */
+function inert(value: object): string {
+  return JSON.stringify(value).replaceAll('<', '\\u003c');
 }

@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { Refusal, toRequestError } from '../../protocol/errors.ts';
 import type { SessionId } from '../../protocol/message.ts';
@@ -93,20 +93,22 @@ export class Panel {
     this.#view = view;
     view.webview.onDidReceiveMessage((message) => void this.#receive(message));
     view.onDidChangeVisibility(() => {
-      setContextKey('panelVisible', view.visible);
       if (view.visible) this.#greet().catch(logError);
-      else this.#forgetPage();
+      else this.#hide();
     });
     view.onDidDispose(() => {
       if (this.#view !== view) return;
       this.#view = undefined;
-      setContextKey('panelVisible', false);
-      this.#forgetPage();
+      this.#hide();
     });
     this.#loadPage();
-    setContextKey('panelVisible', view.visible);
     if (this.#badge) view.badge = this.#badge;
-    this.#greet().catch(logError);
+    if (view.visible) this.#greet().catch(logError);
+  }
+
+  #hide(): void {
+    void setContextKey('panelVisible', false);
+    this.#forgetPage();
   }
 
   #loadPage(): void {
@@ -121,13 +123,13 @@ export class Panel {
   #forgetPage(): void {
     this.#updates?.dispose();
     this.#updates = undefined;
-    setContextKey('composerFocus', false);
+    void setContextKey('composerFocus', false);
   }
 
   /** The editor keeps posts for a page that is loading, which can then draw without waiting for `ready`'s answer. */
   async #greet(): Promise<void> {
-    // The editor sends the page on a timer. Reading a long log any sooner would hold it up, not overlap with it.
-    await sleep(10);
+    // Once this is answered, the workbench has the page. Opening a session any sooner would hold that up.
+    await setContextKey('panelVisible', true);
     const session = await this.#parts.shown.get();
     if (this.#updates) return;
     this.#post({ type: 'environment', environment: this.#environment.current() });

@@ -40,7 +40,7 @@ export function createRouter(
     moveQueue: async ({ sessionId }) =>
       (await sessionActions()).moveQueue(operations, sessions.open(sessionId)),
     setBusyEnter: ({ busyEnter }) => setBusyEnter(context.globalState, busyEnter),
-    setComposerFocus: ({ focused }) => setContextKey('composerFocus', focused),
+    setComposerFocus: ({ focused }) => void setContextKey('composerFocus', focused),
     selectModel: async (params) => (await sessionActions()).selectModel(parts, params),
     remedy: async ({ sessionId, remedy }) =>
       (await sessionActions()).mend(parts, sessions.open(sessionId), remedy),

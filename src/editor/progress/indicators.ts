@@ -58,7 +58,8 @@ function setContextKeys(session: Session): void {
     canDeliverNow: !!running?.canDeliverNow,
     held: isHeld(queue),
   };
-  for (const key of Object.keys(keys) as (keyof typeof keys)[]) setContextKey(key, keys[key] && !readOnly);
+  for (const key of Object.keys(keys) as (keyof typeof keys)[])
+    void setContextKey(key, keys[key] && !readOnly);
 }
 
 /** The user who is editing a row needs no telling. */
