@@ -76,8 +76,11 @@ export class EditWriter {
 
     const original = this.#originals.get(place.real) ?? { place, blob: written.edit.before };
     this.#originals.set(place.real, original);
-    const first = original.blob ? decodeText(blobs.get(original.blob), workspace.encoding(place.real)) : '';
-    const { added, removed } = diffTexts(first, after);
+    const first =
+      original.blob === written.edit.before
+        ? before
+        : original.blob && decodeText(blobs.get(original.blob), workspace.encoding(place.real));
+    const { added, removed } = diffTexts(first ?? '', after);
     const { path, name } = original.place;
     context.record({ type: 'file/change', path, name, edit: written.edit, added, removed });
 

@@ -3,7 +3,7 @@ export function withEndings(text: string, ending: string): string {
 }
 
 export function toLf(text: string): string {
-  return text.replace(/\r\n?/g, '\n');
+  return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 
 /** The ending of the first line. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { endingOf, lineAt, toLf, withEndings } from './line-endings.ts';
 
 /** Line endings match whatever their kind, and all that `oldText` and `newText` share keeps its own. */
@@ -19,13 +20,21 @@ export function replaceText(text: string, oldText: string, newText: string, all:
 }
 
 /** How much two sequences share at their start, and then at their end. */
-export function sharedEnds(a: ArrayLike<string>, b: ArrayLike<string>): { head: number; tail: number } {
+export function sharedEnds<T extends string | string[]>(a: T, b: T): { head: number; tail: number } {
   const most = Math.min(a.length, b.length);
-  let head = 0;
-  while (head < most && a[head] === b[head]) head++;
-  let tail = 0;
-  while (head + tail < most && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  const fromEnd = (of: T, from: number, to: number) => of.slice(of.length - to, of.length - from);
+  const head = sharedLength(most, (from, to) => [a.slice(from, to), b.slice(from, to)]);
+  const tail = sharedLength(most - head, (from, to) => [fromEnd(a, from, to), fromEnd(b, from, to)]);
   return { head, tail };
+}
+
+/** Compares ever shorter pieces, which on a large file is many times quicker than item by item. */
+function sharedLength(most: number, pieces: (from: number, to: number) => [unknown, unknown]): number {
+  let length = 0;
+  for (let step = 4096; step >= 1; step /= 2) {
+    while (length + step <= most && isDeepStrictEqual(...pieces(length, length + step))) length += step;
+  }
+  return length;
 }
 
 function findMatches(text: string, wanted: string, all: boolean): number[] {

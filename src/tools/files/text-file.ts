@@ -50,12 +50,20 @@ export function openTextFile(workspace: Workspace, place: Place): TextFile {
     throw new Error(`${place.name} is over ${wholeFileBytes / 1024 / 1024} MB, too large to edit.`);
   const bytes = size === undefined ? undefined : readFileSync(place.real);
   const format = formatOf(bytes, editorEncoding);
+  const found = bytes && decodeExactly(place, bytes, editorEncoding);
+  // Writing an edit needs the bytes of the old text and, twice, of the new.
+  let last: { text?: string; bytes?: Uint8Array } = { text: found, bytes };
+  const bytesOf = (text: string) => {
+    const encoded = (last.text === text && last.bytes) || encode(place, text, format);
+    last = { text, bytes: encoded };
+    return encoded;
+  };
   return {
-    text: bytes && decodeExactly(place, bytes, editorEncoding),
+    text: found,
     unsaved: false,
-    encode: (text) => encode(place, text, format),
+    encode: bytesOf,
     async write(text) {
-      const next = encode(place, text, format);
+      const next = bytesOf(text);
       if (bytes) replaceFile(place.real, bytes, next);
       else createFile(place.real, next);
     },
