@@ -2,8 +2,10 @@ import { stripVTControlCharacters } from 'node:util';
 
 /* oxlint-disable no-control-regex -- control characters are what this file removes */
 const unfinished = /(?:\r{1,8}|\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|[()])?)$/;
+const longestUnfinished = 2051;
 const titleOrLink = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const control = /[\x00-\x08\x0b-\x1f\x7f]/g;
+const anyControl = /[\x00-\x08\x0b-\x1f\x7f\x9b]/;
 
 /** Makes plain text of one stream of terminal output, wherever its chunks happen to end. */
 export class Cleaner {
@@ -11,7 +13,8 @@ export class Cleaner {
 
   clean(chunk: string): string {
     const text = this.#held + chunk;
-    this.#held = unfinished.exec(text)?.[0] ?? '';
+    if (!anyControl.test(text)) return text;
+    this.#held = unfinished.exec(text.slice(-longestUnfinished))?.[0] ?? '';
     const whole = text.slice(0, text.length - this.#held.length);
     return stripVTControlCharacters(whole.replace(titleOrLink, ''))
       .replace(/\r+\n?/g, '\n')
@@ -32,7 +35,9 @@ export class HeadAndTail {
   add(text: string): this {
     const room = headLength - this.#head.length;
     this.#head += text.slice(0, room);
-    this.#tail += text.slice(room);
+    // Joining all of a long text to the tail would only copy it.
+    if (text.length - room >= tailLength) this.#tail = text.slice(-tailLength);
+    else this.#tail += text.slice(room);
     this.#length += text.length;
     if (this.#tail.length > 2 * tailLength) this.#tail = this.#tail.slice(-tailLength);
     return this;

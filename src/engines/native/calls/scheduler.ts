@@ -102,8 +102,9 @@ export class Scheduler {
       turnId: turn.id,
       signal: turn.signal,
       onOutput(text) {
-        output = (output + text).slice(-shownOutputLength);
-        turn.streamOutput(first.request.id, text);
+        const shown = text.slice(-shownOutputLength);
+        output = (output + shown).slice(-shownOutputLength);
+        turn.streamOutput(first.request.id, shown);
       },
       ask: (questions) => turn.ask(questions),
       // What a tool has done is done, whether or not the log can take it.
