@@ -7,11 +7,15 @@ import type { Session } from './session.ts';
 
 /** The whole conversation, and what is still pending, as Markdown. */
 export function exportMarkdown(session: Session): string {
-  const whole = new Map(loggedMessages(session).map((message) => [message.id, message]));
+  const entries = session.entries(0);
+  const logged = entries.some((entry) => entry.kind === 'user' && entry.truncated)
+    ? loggedMessages(session)
+    : [];
+  const whole = new Map(logged.map((message) => [message.id, message]));
   const { title, inbox } = session.current.journal.state;
   const blocks = [
     `# ${title || t('New session')}`,
-    ...session.entries(0).flatMap((entry) => blocksOf(entry, whole)),
+    ...entries.flatMap((entry) => blocksOf(entry, whole)),
     ...inbox.items.flatMap((item) => messageBlocks(t('Queued'), item.message)),
   ];
   return `${blocks.filter(Boolean).map(inert).join('\n\n')}\n`;
