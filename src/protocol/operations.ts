@@ -83,7 +83,12 @@ export const operationSchemas = {
   }),
   /** For a composer that was reloaded before it heard the answer to `prompt`. */
   wasAccepted: z.object({ ...session, messageId: id }),
-  addImage: z.object({ ...session, name: label, mimeType: z.enum(imageTypes), base64: z.string() }),
+  addImage: z.object({
+    ...session,
+    name: label,
+    mimeType: z.enum(imageTypes),
+    bytes: z.instanceof(Uint8Array),
+  }),
   claimReturned: z.object({ ...session, messageId: id }),
 
   getQueue: z.object(session),
@@ -117,7 +122,7 @@ export const operationSchemas = {
   getMessage: z.object({ ...session, messageId: id }),
   /** A page of the entries whose index is below `before`. */
   getTranscript: z.object({ ...session, before: z.int().check(z.gte(0)) }),
-  getBlob: z.object({ ...session, blob, encoding: z.enum(['utf8', 'base64']) }),
+  getBlob: z.object({ ...session, blob }),
   /** The user's latest prompts, newest first. */
   recentPrompts: z.object(session),
   /** Without `path`, every file of the turn. */
@@ -149,7 +154,7 @@ interface Results {
   drain: { dispatched: boolean };
   getMessage: UserMessage;
   getTranscript: Entry[];
-  getBlob: string;
+  getBlob: Uint8Array<ArrayBuffer>;
   recentPrompts: string[];
   undoChanges: UndoResult;
 }

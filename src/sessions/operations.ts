@@ -67,13 +67,9 @@ function createHandlers(sessions: Sessions): Handlers {
 
     prompt: (params) => owned(params).intake.submit(params),
     wasAccepted: (params) => open(params).current.intake.wasAccepted(params.messageId),
-    addImage({ sessionId, name, mimeType, base64 }) {
+    addImage({ sessionId, name, mimeType, bytes }) {
       owned({ sessionId });
-      return storeAttachment(open({ sessionId }).blobs, {
-        name,
-        mimeType,
-        data: Buffer.from(base64, 'base64'),
-      });
+      return storeAttachment(open({ sessionId }).blobs, { name, mimeType, data: bytes });
     },
     claimReturned(params) {
       owned(params).loop.commit([{ type: 'composer/claim', messageId: params.messageId }]);
@@ -111,7 +107,8 @@ function createHandlers(sessions: Sessions): Handlers {
 
     getMessage: (params) => findMessage(open(params), params.messageId),
     getTranscript: (params) => open(params).page(params.before),
-    getBlob: (params) => open(params).blobs.get(params.blob).toString(params.encoding),
+    // The editor posts a plain array as bytes, and a Buffer as JSON.
+    getBlob: (params) => new Uint8Array(open(params).blobs.get(params.blob)),
     recentPrompts: (params) => recentPrompts(open(params)),
     undoChanges: (params) => undoChanges(open(params), host, params.turnId, params.path),
   };

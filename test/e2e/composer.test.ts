@@ -200,9 +200,14 @@ describe('images', () => {
     await workbench.expectTexts('note', ['shot.png is not']);
     await panel.giveImage(workbench, 'drop');
     await workbench.panel.getByRole('button', { name: 'Remove shot.png' }).waitFor();
+    await workbench.panel.locator('.draft-chip img').waitFor();
     await workbench.send('What is this?');
     await workbench.expectTexts('user-message', ['What is this?']);
-    assert.match(sent(await model.next()), /image/);
+    assert.ok(sent(await model.next()).includes(`data:image/png;base64,${panel.pixel}`));
+    const thumbnail = () => workbench.panel.locator('img[alt="shot.png"]').getAttribute('src');
+    const fromUpload = await thumbnail();
+    await workbench.reloadWebview();
+    assert.equal(await thumbnail(), fromUpload);
   });
 
   it('keep later messages behind theirs while they upload', async () => {

@@ -61,7 +61,7 @@ export async function expectAccessible(workbench: Workbench): Promise<void> {
   assert.deepEqual(await axeViolations(workbench), []);
 }
 
-const pixel =
+export const pixel =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
 /** Pastes or drops a one-pixel image in the composer. */

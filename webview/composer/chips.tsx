@@ -1,11 +1,11 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import type { Attachment } from '../../src/protocol/message.ts';
 import { IconButton } from '../controls/icon-button.tsx';
 import { Icon } from '../controls/icon.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { act, sessionId } from '../host/store.ts';
+import { sessionId } from '../host/store.ts';
+import { useThumbnail } from '../host/thumbnails.ts';
 import { type Draft, pastesIn, referencesIn, replacePaste, withoutReference } from './draft.ts';
 import { changeDraft, draft } from './drafts.ts';
 import { focusComposer } from './focus.ts';
@@ -35,12 +35,9 @@ function Chip({ name, icon, remove, children }: ChipProps) {
   );
 }
 
-function Thumbnail({ image: { blob, mimeType } }: { image: Attachment }) {
-  const [base64, setBase64] = useState<string>();
-  useEffect(() => {
-    void act('getBlob', { blob, encoding: 'base64' }).then((answer) => setBase64(answer?.result));
-  }, [blob]);
-  return base64 ? <img src={`data:${mimeType};base64,${base64}`} alt="" /> : <Icon name="file-media" />;
+function Thumbnail({ image }: { image: Attachment }) {
+  const address = useThumbnail(image.blob);
+  return address ? <img src={address} alt="" /> : <Icon name="file-media" />;
 }
 
 /** What will go with the draft's text. */

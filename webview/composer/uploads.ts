@@ -6,6 +6,7 @@ import type { OperationParams } from '../../src/protocol/operations.ts';
 import { request } from '../host/bridge.ts';
 import { formatNumber } from '../host/locale.ts';
 import { note, sessionId } from '../host/store.ts';
+import { keepForThumbnail } from '../host/thumbnails.ts';
 import { addToDraft } from './drafts.ts';
 
 export const imageTypes: string[] = [
@@ -26,15 +27,6 @@ interface Upload {
 /** Images on their way to the host that no message has taken yet. */
 export const uploads = signal<Upload[]>([]);
 
-function readBase64(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve((reader.result as string).split(',', 2)[1] ?? '');
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(file);
-  });
-}
-
 async function store(id: SessionId, file: File): Promise<Attachment> {
   if (!imageTypes.includes(file.type))
     throw new Error(t('{0} is not a PNG, JPEG, GIF or WebP image. Type @ to refer to a file.', file.name));
@@ -42,8 +34,11 @@ async function store(id: SessionId, file: File): Promise<Attachment> {
     throw new Error(
       t('{0} is larger than {1} MB.', file.name, formatNumber(limits.attachmentBytes / 2 ** 20)),
     );
-  const base64 = await readBase64(file);
-  return request('addImage', { sessionId: id, name: file.name, mimeType: file.type as ImageType, base64 });
+  const image = { name: file.name, mimeType: file.type as ImageType };
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const attachment = await request('addImage', { sessionId: id, ...image, bytes });
+  keepForThumbnail(attachment.blob, file);
+  return attachment;
 }
 
 export function attachImage(file: File): void {

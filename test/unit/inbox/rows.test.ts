@@ -6,7 +6,7 @@ import { fillDisk, freeDisk } from '../../support/disk.ts';
 describe('rows', () => {
   const open = agentsOfSuite();
   afterEach(freeDisk);
-  const image = { name: 'a.png', mimeType: 'image/png', base64: 'aGk=' };
+  const image = { name: 'a.png', mimeType: 'image/png', bytes: Buffer.from('hi') };
 
   it('keeps its id, place and image through an edit', async () => {
     const agent = open();
@@ -71,7 +71,7 @@ describe('rows', () => {
     await agent.start('task', ...Array.from({ length: limits.rows }, (_, index) => `row ${index}`));
     await assert.rejects(agent.queue('one more'), { code: 'queue-full' });
     await assert.rejects(agent.steer('é'.repeat(limits.textBytes / 2 + 1)), { code: 'message-too-large' });
-    const large = await agent.call('addImage', { ...image, base64: 'A'.repeat(16_000_000) });
+    const large = await agent.call('addImage', { ...image, bytes: Buffer.alloc(12_000_000) });
     await assert.rejects(agent.steer('two', { attachments: [large, large] }), { code: 'message-too-large' });
     await agent.steer('S');
     await agent.call('stop');

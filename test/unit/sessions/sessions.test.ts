@@ -84,7 +84,7 @@ describe('sessions', () => {
   it('are readable by their owner only', async function () {
     if (process.platform === 'win32') this.skip();
     const agent = open();
-    await agent.call('addImage', { name: 'a.png', mimeType: 'image/png', base64: 'aGk=' });
+    await agent.call('addImage', { name: 'a.png', mimeType: 'image/png', bytes: Buffer.from('hi') });
     await agent.start('task');
     const paths = readdirSync(agent.root, { recursive: true });
     assert.equal(paths.length, 4);
@@ -143,7 +143,7 @@ describe('sessions', () => {
       const agent = open();
       await agent.call('setAutoRun', { enabled: false });
       const attachments = [
-        await agent.call('addImage', { name: 'a.png', mimeType: 'image/png', base64: 'aGk=' }),
+        await agent.call('addImage', { name: 'a.png', mimeType: 'image/png', bytes: Buffer.from('hi') }),
       ];
       await agent.queue('A', { attachments });
       await agent.queue('B');

@@ -1,20 +1,14 @@
 import { t } from '@vscode/l10n';
-import { useEffect, useState } from 'preact/hooks';
 import type { Attachment } from '../../../src/protocol/message.ts';
 import { Icon } from '../../controls/icon.tsx';
-import { act, ask } from '../../host/store.ts';
+import { act } from '../../host/store.ts';
+import { useThumbnail } from '../../host/thumbnails.ts';
 
 /** Always the same size, so that nothing moves when the image comes. */
-function Thumbnail({ attachment: { blob, mimeType, name } }: { attachment: Attachment }) {
-  const [source, setSource] = useState<string>();
-  useEffect(() => {
-    ask('getBlob', { blob, encoding: 'base64' }).then(
-      (base64) => setSource(`data:${mimeType};base64,${base64}`),
-      () => setSource(undefined),
-    );
-  }, [blob, mimeType]);
+function Thumbnail({ attachment: { blob, name } }: { attachment: Attachment }) {
+  const source = useThumbnail(blob);
   return source ? (
-    <img class="thumbnail" src={source} alt={name} title={name} decoding="async" />
+    <img class="thumbnail" src={source} alt={name} title={name} />
   ) : (
     <span class="thumbnail" role="img" aria-label={name} title={name}>
       <Icon name="file-media" />

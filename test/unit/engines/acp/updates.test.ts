@@ -93,7 +93,11 @@ describe('what an outside agent is sent', () => {
   for (const images of [true, false]) {
     it(`has ${images ? 'images' : 'a note in place of an image that it can’t take'}`, async () => {
       agent.behaviour.images = images;
-      const image = await window.call('addImage', { name: 'a.png', mimeType: 'image/png', base64: 'AAAA' });
+      const image = await window.call('addImage', {
+        name: 'a.png',
+        mimeType: 'image/png',
+        bytes: Buffer.alloc(3),
+      });
       await window.send('look', { attachments: [image] });
       const [block] = (await window.model.next()).request.messages.at(-1).content;
       assert.deepEqual([block.data, notes().length], images ? ['AAAA', 0] : [undefined, 1]);

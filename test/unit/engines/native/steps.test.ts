@@ -150,7 +150,7 @@ describe('the steps of a turn', () => {
     await model.next();
     const [{ output, outputBlob }] = agent.calls();
     assert.ok(output.length <= 4000 && output.includes('line 1999'));
-    assert.match(await agent.call('getBlob', { blob: outputBlob, encoding: 'utf8' }), /line 0\n/);
+    assert.match(Buffer.from(await agent.call('getBlob', { blob: outputBlob })).toString(), /line 0\n/);
   });
 
   it('does not keep the turn open for the model’s own job, and tells the next turn of its ending', async () => {
