@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import type { Step } from '../support/model-server.ts';
 import { writeFile } from '../support/profile.ts';
 import { finish, rest, type Agent } from './agent.ts';
-import { sampleBoth, type Figure } from './figures.ts';
-import { pi, tiller } from './subjects.ts';
+import { sample, type Figure } from './figures.ts';
+import { library, pi, tiller } from './subjects.ts';
 
 /** Ends the reply after a pause, as a real model would, and times the request that follows. */
 async function advance(agent: Agent, step: Step, pause = 30): Promise<[next: Step, delay: number]> {
@@ -16,11 +16,22 @@ async function advance(agent: Agent, step: Step, pause = 30): Promise<[next: Ste
   return [next, next.receivedAt - endedAt];
 }
 
-/** `take` gives the delays of one round. */
-async function againstPi(name: string, rounds: number, take: (agent: Agent) => Promise<number[]>) {
-  const [ofPi, ofTiller] = await sampleBoth<Agent, number[]>(rounds, [await pi(), await tiller()], take, 1);
-  const baseline = { name: 'pi', samples: ofPi.flat() };
-  return [{ name, unit: 'ms', samples: ofTiller.flat(), baseline, target: { times: 0.5 } } satisfies Figure];
+/** `take` gives the delays of one round. The agents take turns, and `bare` adds the library's own loop. */
+async function againstPi(
+  name: string,
+  rounds: number,
+  take: (agent: Agent) => Promise<number[]>,
+  bare?: Agent,
+) {
+  const [other, judged] = [await pi(), await tiller()];
+  const round = async () => [await take(other), await take(judged), bare ? await take(bare) : []];
+  const taken = await sample(rounds, round, 1);
+  const samplesOf = (index: number) => taken.flatMap((delays) => delays[index]);
+  const shared = { unit: 'ms', baseline: { name: 'pi', samples: samplesOf(0) } } as const;
+  const figures: Figure[] = [{ ...shared, name, samples: samplesOf(1), target: { times: 0.5 } }];
+  if (bare)
+    figures.push({ ...shared, name: 'The same, by the provider library alone', samples: samplesOf(2) });
+  return figures;
 }
 
 export async function drainRows(agent: Agent): Promise<number[]> {
@@ -41,8 +52,8 @@ export async function drainRows(agent: Agent): Promise<number[]> {
   return delays;
 }
 
-export function handOff(): Promise<Figure[]> {
-  return againstPi("Reply's end to the next row's request", 8, drainRows);
+export async function handOff(): Promise<Figure[]> {
+  return againstPi("Reply's end to the next row's request", 8, drainRows, await library());
 }
 
 let fileCount = 0;
@@ -73,11 +84,12 @@ export async function growToThousandMessages(agent: Agent): Promise<void> {
   for (let turn = 0; turn < 5; turn++) await readFiles(agent, 99, 0);
 }
 
-export function toolStep(): Promise<Figure[]> {
-  return againstPi('Tool step (a 2 KB read), 10 messages', 12, async (agent) => {
+export async function toolStep(): Promise<Figure[]> {
+  const take = async (agent: Agent) => {
     await agent.newSession();
     return (await readFiles(agent, 7)).slice(2);
-  });
+  };
+  return againstPi('Tool step (a 2 KB read), 10 messages', 12, take, await library());
 }
 
 export async function longToolStep(): Promise<Figure[]> {

@@ -1,3 +1,4 @@
+import { startLibrary } from './library.ts';
 import { startFloor, startTiller } from './panel.ts';
 import { startPi } from './pi.ts';
 
@@ -20,6 +21,7 @@ function subject<Subject extends (typeof started)[number]>(start: () => Promise<
 export const tiller = subject(startTiller);
 export const floor = subject(startFloor);
 export const pi = subject(startPi);
+export const library = onDemand(async () => startLibrary(await floor()));
 
 export async function closeSubjects(): Promise<void> {
   for (const running of started) await running.close();
