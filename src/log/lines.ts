@@ -64,6 +64,9 @@ export function through(segment: Buffer, lastLine: string | undefined): Buffer {
 }
 
 /** Read without the checksum, which a later format may write differently. */
-export function declaredFormat(firstLine: string): number {
-  return Number(/"format":\s*(\d+)/.exec(firstLine.slice(0, 100))?.[1] ?? formatVersion);
+export function isNewerFormat(firstLine: string): boolean {
+  const field = /"format":\s*(\d+)/;
+  const declared = Number(field.exec(firstLine.slice(0, 100))?.[1]);
+  // If our own number makes the line sound, it is ours, with a damaged digit.
+  return declared > formatVersion && !decodeLine(firstLine.replace(field, `"format":${formatVersion}`));
 }

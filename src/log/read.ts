@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { declaredFormat, decodeLine, formatVersion, type Header, salvageLine, through } from './lines.ts';
+import { decodeLine, type Header, isNewerFormat, salvageLine, through } from './lines.ts';
 import { listSegments, segmentPath } from './segments.ts';
 
 export type Owner = Pick<Header, 'pid' | 'at'>;
@@ -117,7 +117,7 @@ function* linesOf(bytes: Buffer): Generator<string> {
 
 export function headerOf(bytes: Buffer): Header | undefined {
   const [first = ''] = linesOf(bytes);
-  if (declaredFormat(first) > formatVersion) {
+  if (isNewerFormat(first)) {
     throw new Refusal(
       'session-too-new',
       t('A newer version of Tiller wrote this session. Update Tiller to open it.'),

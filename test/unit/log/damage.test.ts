@@ -143,6 +143,12 @@ describe('a stored log', () => {
     assert.deepEqual(eventsRead(), before);
   });
 
+  it('is not taken for a newer format when that digit is damaged', () => {
+    const before = eventsRead();
+    store(segments.with(0, segments[0].toString().replace('"format":1', '"format":3')));
+    assert.deepEqual([eventsRead(), readLog(folder).damagedRecords], [before, 1]);
+  });
+
   it('of a newer format is listed, refused and not altered', async () => {
     writeFileSync(join(folder, '000003.jsonl'), '{"format":2,"anything":"else"}\n');
     const agent = openAgent({ root });
