@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
@@ -16,13 +16,20 @@ export function readCheckpoint(folder: string, key: number): unknown {
   }
 }
 
+/** Never throws: without a checkpoint, the next opening is only slower. */
 export function writeCheckpoint(folder: string, key: number, value: unknown): void {
-  const body = serialize(value);
-  const checksum = Buffer.alloc(4);
-  checksum.writeUInt32BE(crc32(body, key));
+  const path = join(folder, name);
   try {
-    writeFileSync(join(folder, name), Buffer.concat([checksum, body]), { mode: 0o600 });
+    const body = serialize(value);
+    const checksum = Buffer.alloc(4);
+    checksum.writeUInt32BE(crc32(body, key));
+    writeFileSync(path, Buffer.concat([checksum, body]), { mode: 0o600 });
   } catch {
-    // Without it the next opening is only slower.
+    try {
+      // On a disk that is nearly full, what was written has taken the room that the log needs.
+      rmSync(path);
+    } catch {
+      // Nothing was written.
+    }
   }
 }

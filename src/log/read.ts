@@ -23,7 +23,6 @@ export interface LogContents {
   /** If not 0, the reading went on from the given mark, and `records` are only those after it. */
   skippedBytes: number;
   mark: Mark;
-  damagedRecords: number;
   /** 0 if there is no log. */
   lastSegment: number;
   /** Its bytes. With none, a window has created it and has yet to get its header in. */
@@ -43,7 +42,8 @@ interface Segment {
 /** Reads a session's log, up to and including `lastSegment`. Never writes. */
 export function readLog(folder: string, lastSegment = Infinity, from?: Mark): LogContents {
   const segments = readSegments(folder).filter(({ number }) => number <= lastSegment);
-  const start = from && holds(from, segments) ? from : { segments: [], damagedRecords: 0, released: false };
+  const start =
+    from && stillMatches(from, segments) ? from : { segments: [], damagedRecords: 0, released: false };
   const mark: Mark = { ...start, segments: [] };
   const records: LogRecord[] = [];
   for (const [index, { number, header, lines }] of segments.entries()) {
@@ -67,7 +67,6 @@ export function readLog(folder: string, lastSegment = Infinity, from?: Mark): Lo
     records,
     skippedBytes: bytesOf(start),
     mark,
-    damagedRecords: mark.damagedRecords,
     lastSegment: number,
     lastSize: size,
     owner: header && !mark.released ? { pid: header.pid, at: header.at } : undefined,
@@ -90,7 +89,7 @@ function readSegments(folder: string): Segment[] {
 }
 
 /** Whether the log still begins with the very bytes that were read. Only the last of those segments may have grown. */
-function holds(mark: Mark, segments: Segment[]): boolean {
+function stillMatches(mark: Mark, segments: Segment[]): boolean {
   return (
     bytesOf(mark) > 0 &&
     mark.segments.every(({ number, length, crc }, index) => {

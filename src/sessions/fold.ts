@@ -13,16 +13,15 @@ export interface FoldedLog extends Omit<LogContents, 'records'> {
 /** The two folds are stored as their plain fields. */
 type Checkpoint = Pick<FoldedLog, 'mark' | 'state' | 'transcript'>;
 
-let build: number | undefined;
+/**
+ * Another build may fold differently. This file's bundle holds the folds, or names their chunk by its hash.
+ * It is read now, while it is still the file that is running.
+ */
+const thisBuild = crc32(readFileSync(import.meta.filename));
 
-/** Another build may fold differently. This file's bundle holds the folds, or names their chunk by its hash. */
-function thisBuild(): number {
-  return (build ??= crc32(readFileSync(import.meta.filename)));
-}
-
-/** Folds a session's log, from its checkpoint on if that still holds. Never writes. */
+/** Folds a session's log, from its checkpoint on if that still matches. Never writes. */
 export function foldLog(folder: string, lastSegment?: number): FoldedLog {
-  const checkpoint = readCheckpoint(folder, thisBuild()) as Checkpoint | undefined;
+  const checkpoint = readCheckpoint(folder, thisBuild) as Checkpoint | undefined;
   const { records, ...log } = readLog(folder, lastSegment, checkpoint?.mark);
   const saved = log.skippedBytes > 0 ? checkpoint : undefined;
   const state = Object.assign(new SessionState(), saved?.state);
@@ -37,5 +36,5 @@ export function foldLog(folder: string, lastSegment?: number): FoldedLog {
 
 /** Call it before the folds are put to use: what they take in live, such as streamed text, is not in the log. */
 export function saveCheckpoint(folder: string, { mark, state, transcript }: FoldedLog): void {
-  writeCheckpoint(folder, thisBuild(), { mark, state, transcript } satisfies Checkpoint);
+  writeCheckpoint(folder, thisBuild, { mark, state, transcript } satisfies Checkpoint);
 }

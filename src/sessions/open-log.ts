@@ -51,6 +51,7 @@ export function openLog(folder: string, occasion: Occasion): OpenedLog {
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
   log.state.apply(opened);
   log.transcript.apply(opened);
+  log.transcript.pageOut();
   const readRecords = () => {
     const { records } = readLog(folder, writer.segment);
     return hasSegment() ? records : [...records, opened];

@@ -47,7 +47,7 @@ export class Tenure {
 
     const publisher = new Publisher((change) => this.#ended || parts.onChange(change));
     this.readOnly = !log.writer;
-    this.#damagedRecords = log.damagedRecords;
+    this.#damagedRecords = log.mark.damagedRecords;
     this.journal = new Journal(state, publisher, log.writer, log.readRecords);
     transcript.onDelta = (delta) => publisher.publish({ kind: 'transcript', delta });
     this.journal.follow((record) => {

@@ -1,4 +1,6 @@
+import { t } from '@vscode/l10n';
 import { startOf, titleOf } from '../inbox/preview.ts';
+import { Refusal } from '../protocol/errors.ts';
 import type { AssistantPart, LogRecord, SessionEvent } from '../protocol/events.ts';
 import type { CallId, TurnId, UserMessage } from '../protocol/message.ts';
 import {
@@ -74,6 +76,9 @@ export class Transcript {
     if (this.first === 0) return;
     const whole = new Transcript();
     for (const record of read()) whole.apply(record);
+    // Another window has deleted it.
+    if (whole.kept.length < this.first)
+      throw new Refusal('session-not-found', t('That session does not exist.'));
     this.kept = [...whole.kept.slice(0, this.first), ...this.kept];
     this.first = 0;
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import {
+import fs, {
   appendFileSync,
   existsSync,
   mkdtempSync,
@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { once } from 'node:events';
+import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { encodeLine } from '../../../src/log/lines.ts';
@@ -78,13 +79,13 @@ describe('a checkpoint', () => {
   it('is passed over once the log before it is damaged, and the damage is reported', () => {
     const damaged = Buffer.from(segments[0]).fill('?', 300, 301);
     assert.ok(!isUsed(segments, segments.with(0, damaged)));
-    assert.equal(foldLog(folder).damagedRecords, 1);
+    assert.equal(foldLog(folder).mark.damagedRecords, 1);
   });
 
   it('remembers damage that it has seen', () => {
     const damaged = segments.with(0, Buffer.from(segments[0]).fill('?', 300, 301));
     assert.ok(isUsed(damaged, damaged));
-    assert.equal(foldLog(folder).damagedRecords, 1);
+    assert.equal(foldLog(folder).mark.damagedRecords, 1);
   });
 
   it('is passed over if it holds a write that the next owner does not count, or that the log lost', () => {
@@ -92,6 +93,24 @@ describe('a checkpoint', () => {
     assert.ok(!isUsed([late], [late, segments[1]]));
     assert.ok(!isUsed([late], [segments[0]]));
     assert.ok(!isUsed(segments, [segments[0]]));
+  });
+
+  it('that does not fit on the disk leaves its room to the log', () => {
+    store(segments);
+    const log = foldLog(folder);
+    const write = fs.writeFileSync;
+    fs.writeFileSync = (file, bytes) => {
+      write(file, bytes.subarray(0, 100));
+      throw new Error('ENOSPC: no space left on device, write');
+    };
+    syncBuiltinESMExports();
+    try {
+      saveCheckpoint(folder, log);
+    } finally {
+      fs.writeFileSync = write;
+      syncBuiltinESMExports();
+    }
+    assert.ok(!existsSync(path));
   });
 
   it('is passed over if it is empty, cut short or damaged', () => {
@@ -136,6 +155,15 @@ describe('a long session', () => {
     assert.deepEqual([second.rows(), second.session.queue().autoRun], [['Row'], false]);
     assert.equal(JSON.stringify(second.session.entries(0)), JSON.stringify(entries));
     assert.equal((await second.start('Carry on')).userTexts.length, 302);
+  });
+
+  it('is not paged or exported in part by a window that has yet to see it deleted', async () => {
+    const first = open();
+    await work(first, 200);
+    const { session } = open({ root: first.root, project: first.project, sessionId: first.session.id });
+    const deleted = first.call('deleteSession');
+    assert.throws(() => session.page(100), { code: 'session-not-found' });
+    await deleted;
   });
 
   it('that has none gets one when it is opened by its owner, and not by another window', async () => {

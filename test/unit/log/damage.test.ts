@@ -131,7 +131,7 @@ describe('a stored log', () => {
   it('is whole after an editor saved it with a byte order mark, CRLF and blank lines', () => {
     const before = eventsRead();
     store(segments.map((bytes) => `\uFEFF${bytes.toString().replaceAll('\n', '\r\n')}\r\n`));
-    assert.deepEqual([eventsRead(), readLog(folder).damagedRecords], [before, 0]);
+    assert.deepEqual([eventsRead(), readLog(folder).mark.damagedRecords], [before, 0]);
   });
 
   it('leaves out what an earlier owner wrote after it was taken over', () => {
@@ -146,7 +146,7 @@ describe('a stored log', () => {
   it('is not taken for a newer format when that digit is damaged', () => {
     const before = eventsRead();
     store(segments.with(0, segments[0].toString().replace('"format":1', '"format":3')));
-    assert.deepEqual([eventsRead(), readLog(folder).damagedRecords], [before, 1]);
+    assert.deepEqual([eventsRead(), readLog(folder).mark.damagedRecords], [before, 1]);
   });
 
   it('of a newer format is listed, refused and not altered', async () => {
