@@ -36,9 +36,20 @@ export async function longSession(): Promise<Figure[]> {
     await panel.workbench.panel.getByText('Reply 2500 of').first().waitFor();
     return (await panel.probe.firstSeen('assistant-message')) - openedAt;
   };
-  const samples = await sample(5, open, 0);
+  const samples = await sample(7, open, 0);
+  // Apart, since watching the host takes time from the opening.
+  const block = async () => {
+    await panel.restart();
+    const longestBlock = await panel.watchHost();
+    await panel.open();
+    await rest(1000);
+    return longestBlock();
+  };
   const name = 'Opening a 10,000-message session in a new window';
-  return [{ name, unit: 'ms', samples, baseline, target: { times: 2 } }];
+  return [
+    { name, unit: 'ms', samples, baseline, target: { times: 2 } },
+    { name: "After that, the host's longest block", unit: 'ms', samples: await sample(3, block, 0) },
+  ];
 }
 
 async function exportSession({ workbench }: TillerPanel, turns: number): Promise<number> {
