@@ -1,4 +1,4 @@
-import { cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -86,6 +86,9 @@ export async function buildWebview(outdir: string, debug = false): Promise<esbui
     loader: { '.ttf': 'file' },
     plugins: [usedIconsOnly],
   });
+  // The page carries main.js in a script element, where this could hide the element's end.
+  if ((await readFile(join(outdir, 'main.js'), 'utf8')).includes('<!--'))
+    throw new Error('main.js holds "<!--".');
   // main.css has the styles of the lazy chunks too, so nothing loads their own copies.
   for (const file of Object.keys(metafile.outputs)) {
     if (file.endsWith('.css') && basename(file) !== 'main.css') await rm(resolve(root, file));

@@ -6,7 +6,7 @@ import type { OperationParams } from '../../src/protocol/operations.ts';
 import { request } from '../host/bridge.ts';
 import { formatNumber } from '../host/locale.ts';
 import { note, sessionId } from '../host/store.ts';
-import { keepForThumbnail } from '../host/thumbnails.ts';
+import { thumbnailOf } from '../host/thumbnails.ts';
 import { addToDraft } from './drafts.ts';
 
 export const imageTypes: string[] = [
@@ -37,7 +37,7 @@ async function store(id: SessionId, file: File): Promise<Attachment> {
   const image = { name: file.name, mimeType: file.type as ImageType };
   const bytes = new Uint8Array(await file.arrayBuffer());
   const attachment = await request('addImage', { sessionId: id, ...image, bytes });
-  keepForThumbnail(attachment.blob, file);
+  void thumbnailOf(attachment.blob, bytes);
   return attachment;
 }
 

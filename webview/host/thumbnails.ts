@@ -6,18 +6,17 @@ import { ask } from './store.ts';
 const [width, height] = [144, 108];
 
 /** Fetching a whole image holds up the panel's other messages, so each is made once. */
-const thumbnails = new Map<BlobId, Promise<string>>();
-const uploaded = new Map<BlobId, File>();
+const thumbnails = new Map<BlobId, Promise<string | undefined>>();
 
-/** Saves fetching back an image that this page has just sent. */
-export function keepForThumbnail(blob: BlobId, file: File): void {
-  if (!thumbnails.has(blob)) uploaded.set(blob, file);
+/** `bytes` saves fetching back an image that this page has just sent. Undefined if it can't be made. */
+export function thumbnailOf(blob: BlobId, bytes?: Uint8Array<ArrayBuffer>): Promise<string | undefined> {
+  const thumbnail = thumbnails.get(blob) ?? draw(blob, bytes).catch(() => void thumbnails.delete(blob));
+  thumbnails.set(blob, thumbnail);
+  return thumbnail;
 }
 
-async function makeThumbnail(blob: BlobId): Promise<string> {
-  const file = uploaded.get(blob);
-  uploaded.delete(blob);
-  const image = await createImageBitmap(file ?? new Blob([await ask('getBlob', { blob })]));
+async function draw(blob: BlobId, bytes?: Uint8Array<ArrayBuffer>): Promise<string> {
+  const image = await createImageBitmap(new Blob([bytes ?? (await ask('getBlob', { blob }))]));
   const canvas = Object.assign(document.createElement('canvas'), { width, height });
   const scale = Math.max(width / image.width, height / image.height);
   const [across, down] = [image.width * scale, image.height * scale];
@@ -28,16 +27,8 @@ async function makeThumbnail(blob: BlobId): Promise<string> {
   return canvas.toDataURL();
 }
 
-/** Its address. Undefined until it is made, and if it can't be. */
 export function useThumbnail(blob: BlobId): string | undefined {
   const [address, setAddress] = useState<string>();
-  useEffect(() => {
-    const thumbnail = thumbnails.get(blob) ?? makeThumbnail(blob);
-    thumbnails.set(blob, thumbnail);
-    thumbnail.then(setAddress, () => {
-      thumbnails.delete(blob);
-      setAddress(undefined);
-    });
-  }, [blob]);
+  useEffect(() => void thumbnailOf(blob).then(setAddress), [blob]);
   return address;
 }
