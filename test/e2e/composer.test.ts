@@ -26,16 +26,15 @@ async function chooseBusyEnter(name) {
 async function holdUploads() {
   const frame = await workbench.frame();
   const held = await frame.evaluateHandle(() => {
-    const { prototype } = FileReader;
-    const original = Object.getOwnPropertyDescriptor(prototype, 'readAsDataURL');
-    const { promise, resolve } = Promise.withResolvers();
-    prototype.readAsDataURL = function (file) {
-      Object.defineProperty(prototype, 'readAsDataURL', original);
-      void promise.then(() => this.readAsDataURL(file));
+    const gate = { ...Promise.withResolvers(), wasReached: false };
+    File.prototype.arrayBuffer = function () {
+      delete File.prototype.arrayBuffer;
+      gate.wasReached = true;
+      return gate.promise.then(() => this.arrayBuffer());
     };
-    return { resolve };
+    return gate;
   });
-  return () => held.evaluate(({ resolve }) => resolve());
+  return async () => assert.ok(await held.evaluate(({ resolve, wasReached }) => (resolve(), wasReached)));
 }
 
 describe('the composer', () => {
