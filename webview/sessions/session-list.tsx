@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionId } from '../../src/protocol/message.ts';
 import type { SessionSummary } from '../../src/protocol/session.ts';
 import { showChat } from '../app/page.ts';
@@ -50,7 +50,8 @@ export function SessionList() {
     return listed;
   }
 
-  useEffect(() => {
+  // Not after the paint: the host can read the list meanwhile.
+  useLayoutEffect(() => {
     void refresh();
     const timer = setInterval(() => void refresh(), refreshMs);
     return () => clearInterval(timer);
