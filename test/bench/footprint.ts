@@ -39,7 +39,7 @@ async function coldStart(panel: Panel) {
 
 const coldStarts = onDemand(async () => {
   const [ofFloor, ofTiller] = await sampleBoth<Panel, Awaited<ReturnType<typeof coldStart>>>(
-    7,
+    15,
     [await floor(), await tiller()],
     coldStart,
     0,
