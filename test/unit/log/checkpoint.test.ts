@@ -13,6 +13,7 @@ import { once } from 'node:events';
 import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { writeCheckpoint } from '../../../src/log/checkpoint.ts';
 import { encodeLine } from '../../../src/log/lines.ts';
 import { segmentPath } from '../../../src/log/segments.ts';
 import { foldLog, saveCheckpoint } from '../../../src/sessions/fold.ts';
@@ -113,12 +114,13 @@ describe('a checkpoint', () => {
     assert.ok(!existsSync(path));
   });
 
-  it('is passed over if it is empty, cut short or damaged', () => {
+  it('is passed over if it is empty, cut short, damaged or another build’s', () => {
     for (const spoil of [
       () => writeFileSync(path, ''),
       () => writeFileSync(path, readFileSync(path).subarray(0, -1)),
       () => writeFileSync(path, readFileSync(path, 'latin1').replace('First row', 'Other row'), 'latin1'),
       () => appendFileSync(path, '\n'),
+      () => writeCheckpoint(folder, 1, foldLog(folder)),
     ]) {
       assert.ok(!isUsed(segments, segments, spoil));
     }
