@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 
 /* oxlint-disable no-control-regex -- control characters are what this file removes */
 const unfinished = /(?:\r{1,8}|\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|[()])?)$/;
+/** The most that `unfinished` can match, so that only the end of a chunk is searched. */
 const longestUnfinished = 2051;
 const titleOrLink = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const control = /[\x00-\x08\x0b-\x1f\x7f]/g;
