@@ -1,5 +1,5 @@
 import type { TurnId, UserMessage } from './message.ts';
-import { type CallView, type FileEdit, shownOutputLength, type TurnEnding } from './turn.ts';
+import { type CallView, type FileEdit, shownEnd, type TurnEnding } from './turn.ts';
 
 export interface ChangedFile {
   path: string;
@@ -44,6 +44,6 @@ export type TranscriptDelta =
 export function appendTo(entry: Entry, { field, text }: Extract<TranscriptDelta, { op: 'append' }>): Entry {
   if (entry.kind === 'assistant' && field !== 'output') return { ...entry, [field]: entry[field] + text };
   if (entry.kind !== 'call') return entry;
-  const output = ((entry.call.output ?? '') + text).slice(-shownOutputLength);
+  const output = shownEnd(entry.call.output ?? '', text);
   return { ...entry, call: { ...entry.call, output } };
 }

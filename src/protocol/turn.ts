@@ -90,6 +90,11 @@ export interface CallView {
 
 export const shownOutputLength = 4000;
 
+/** What is shown of an output once `more` has come. Joining all of a long chunk would only copy it. */
+export function shownEnd(output: string, more: string): string {
+  return (output + more.slice(-shownOutputLength)).slice(-shownOutputLength);
+}
+
 /** One write by a file tool. Blobs hold the file's bytes; without `before` the file was created. */
 export interface FileEdit {
   before?: BlobId;

@@ -1,7 +1,7 @@
 import type { Change } from '../../agent/change.ts';
 import type { HostMessage, SessionUpdate } from '../../protocol/panel.ts';
 import type { TranscriptDelta } from '../../protocol/transcript.ts';
-import { shownOutputLength } from '../../protocol/turn.ts';
+import { shownEnd } from '../../protocol/turn.ts';
 import type { Session } from '../../sessions/session.ts';
 
 const frameMs = 16;
@@ -64,9 +64,10 @@ export class Updates {
     const last = this.#deltas.at(-1);
     const continues = last?.op === 'append' && last.index === delta.index && last.field === delta.field;
     if (continues) this.#deltas.pop();
-    const text = continues ? last.text + delta.text : delta.text;
+    const before = continues ? last.text : '';
     // A command can print megabytes in a frame, of which the page keeps only the end.
-    this.#deltas.push({ ...delta, text: delta.field === 'output' ? text.slice(-shownOutputLength) : text });
+    const text = delta.field === 'output' ? shownEnd(before, delta.text) : before + delta.text;
+    this.#deltas.push({ ...delta, text });
   }
 
   #view(): HostMessage {

@@ -1,5 +1,5 @@
 import type { EngineEvent } from '../../../protocol/events.ts';
-import { shownOutputLength } from '../../../protocol/turn.ts';
+import { shownEnd } from '../../../protocol/turn.ts';
 import type { PreparedCalls, ToolOutcome } from '../../../tools/toolbox.ts';
 import type { TurnContext } from '../turn-context.ts';
 import { askApproval } from './approval.ts';
@@ -102,9 +102,8 @@ export class Scheduler {
       turnId: turn.id,
       signal: turn.signal,
       onOutput(text) {
-        const shown = text.slice(-shownOutputLength);
-        output = (output + shown).slice(-shownOutputLength);
-        turn.streamOutput(first.request.id, shown);
+        output = shownEnd(output, text);
+        turn.streamOutput(first.request.id, text);
       },
       ask: (questions) => turn.ask(questions),
       // What a tool has done is done, whether or not the log can take it.
