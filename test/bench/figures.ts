@@ -30,19 +30,20 @@ export async function sample<Result>(count: number, take: (index: number) => Pro
   return results.slice(-count);
 }
 
-/** Samples two subjects by turns, so that whatever else the machine does falls on both alike. */
-export async function sampleBoth<Subject, Result>(
+/** Each subject's samples, taken by turns so that whatever else the machine does falls on all alike. */
+export async function sampleByTurns<Subject, Result>(
   count: number,
-  subjects: [baseline: Subject, judged: Subject],
+  subjects: Subject[],
   take: (subject: Subject, index: number) => Promise<Result>,
   warmUps?: number,
-): Promise<[Result[], Result[]]> {
-  const both = async (index: number): Promise<[Result, Result]> => [
-    await take(subjects[0], index),
-    await take(subjects[1], index),
-  ];
-  const pairs = await sample(count, both, warmUps);
-  return [pairs.map(([first]) => first), pairs.map(([, second]) => second)];
+): Promise<Result[][]> {
+  async function round(index: number): Promise<Result[]> {
+    const results: Result[] = [];
+    for (const subject of subjects) results.push(await take(subject, index));
+    return results;
+  }
+  const rounds = await sample(count, round, warmUps);
+  return subjects.map((_, place) => rounds.map((results) => results[place]));
 }
 
 /** `measure` gives each figure's samples, in milliseconds. The ratio shows how the time grows with the size. */

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { budgets, bundleSizes } from '../support/bundle-sizes.ts';
 import { finish, rest, type Agent } from './agent.ts';
-import { sampleBoth, type Figure } from './figures.ts';
+import { sampleByTurns, type Figure } from './figures.ts';
 import { enterToRequest } from './gestures.ts';
 import { growToThousandMessages } from './loop.ts';
 import type { Panel } from './panel.ts';
@@ -38,7 +38,7 @@ async function coldStart(panel: Panel) {
 }
 
 const coldStarts = onDemand(async () => {
-  const [ofFloor, ofTiller] = await sampleBoth<Panel, Awaited<ReturnType<typeof coldStart>>>(
+  const [ofFloor, ofTiller] = await sampleByTurns<Panel, Awaited<ReturnType<typeof coldStart>>>(
     15,
     [await floor(), await tiller()],
     coldStart,

@@ -1,7 +1,7 @@
 // From a key press or a click to its effect at the model.
 import assert from 'node:assert/strict';
 import { finish, rest, type Agent } from './agent.ts';
-import { sample, sampleBoth, type Figure } from './figures.ts';
+import { sample, sampleByTurns, type Figure } from './figures.ts';
 import type { Panel } from './panel.ts';
 import { floor, onDemand, pi, tiller } from './subjects.ts';
 
@@ -18,7 +18,7 @@ export async function enterToRequest(panel: Panel, text: string): Promise<number
 const enters = onDemand(async () => {
   const panels: [Panel, Panel] = [await floor(), await tiller()];
   await panels[1].newSession();
-  return sampleBoth(40, panels, (panel, index) => enterToRequest(panel, `Prompt ${index}.`));
+  return sampleByTurns(40, panels, (panel, index) => enterToRequest(panel, `Prompt ${index}.`));
 });
 
 const floorEnter = async () => ({ name: "floor's Enter", samples: (await enters())[0] });

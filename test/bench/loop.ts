@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Step } from '../support/model-server.ts';
 import { writeFile } from '../support/profile.ts';
 import { finish, rest, type Agent } from './agent.ts';
-import { sample, type Figure } from './figures.ts';
+import { sampleByTurns, type Figure } from './figures.ts';
 import { library, pi, tiller } from './subjects.ts';
 
 /** Ends the reply after a pause, as a real model would, and times the request that follows. */
@@ -23,14 +23,13 @@ async function againstPi(
   take: (agent: Agent) => Promise<number[]>,
   bare?: Agent,
 ) {
-  const [other, judged] = [await pi(), await tiller()];
-  const round = async () => [await take(other), await take(judged), bare ? await take(bare) : []];
-  const taken = await sample(rounds, round, 1);
-  const samplesOf = (index: number) => taken.flatMap((delays) => delays[index]);
-  const shared = { unit: 'ms', baseline: { name: 'pi', samples: samplesOf(0) } } as const;
-  const figures: Figure[] = [{ ...shared, name, samples: samplesOf(1), target: { times: 0.5 } }];
-  if (bare)
-    figures.push({ ...shared, name: 'The same, by the provider library alone', samples: samplesOf(2) });
+  const agents = [await pi(), await tiller(), ...(bare ? [bare] : [])];
+  const [ofPi, ofTiller, ofBare] = (await sampleByTurns(rounds, agents, take, 1)).map((taken) =>
+    taken.flat(),
+  );
+  const shared = { unit: 'ms', baseline: { name: 'pi', samples: ofPi } } as const;
+  const figures: Figure[] = [{ ...shared, name, samples: ofTiller, target: { times: 0.5 } }];
+  if (ofBare) figures.push({ ...shared, name: 'The same, by the provider library alone', samples: ofBare });
   return figures;
 }
 

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { rest } from './agent.ts';
 import { markdown } from './content.ts';
-import { atTwoSizes, frame, sample, sampleBoth, type Figure } from './figures.ts';
+import { atTwoSizes, frame, sample, sampleByTurns, type Figure } from './figures.ts';
 import type { Panel } from './panel.ts';
 import { floor, tiller } from './subjects.ts';
 
@@ -38,7 +38,7 @@ function timeChunk(panel: Panel, text: string, send: () => void): Promise<number
 export async function chunk(): Promise<Figure[]> {
   const begin = async (panel: Panel) => ({ panel, step: await beginReply(panel) });
   const replies = [await begin(await floor()), await begin(await tiller())] as const;
-  const [ofFloor, samples] = await sampleBoth(30, [...replies], async ({ panel, step }, index) => {
+  const [ofFloor, samples] = await sampleByTurns(30, [...replies], async ({ panel, step }, index) => {
     await rest();
     return timeChunk(panel, `word${index}.`, () => step.text(` word${index}.`));
   });
