@@ -14,7 +14,6 @@ import {
 import { changeDraft, draft } from './drafts.ts';
 import { composerInput } from './focus.ts';
 import { Gestures, StopButton } from './gestures.tsx';
-import { holdDrawing, isDrawingHeld } from './hold-drawing.ts';
 import { Pickers } from './pickers.tsx';
 import { gestureOf } from './policy.ts';
 import { recallKey } from './recall.ts';
@@ -29,7 +28,6 @@ function onKeyDown(event: KeyboardEvent): void {
   const gesture = gestureOf(event);
   if (!gesture) return;
   consume(event);
-  holdDrawing();
   submit(gesture);
 }
 
@@ -48,7 +46,6 @@ function showDrafts(): () => void {
   const input = composerInput.current!;
   let shownSession = sessionId.peek();
   return effect(() => {
-    if (isDrawingHeld.value) return;
     const { text } = draft.value;
     const sameSession = shownSession === sessionId.value;
     shownSession = sessionId.value;
