@@ -2,15 +2,35 @@ import '@vscode/codicons/dist/codicon.css';
 import './styles/base.css';
 import './controls/controls.css';
 import { render } from 'preact';
+import type { PanelCommand } from '../src/protocol/panel.ts';
 import { startAnnouncing } from './app/announcements.ts';
 import { App } from './app/app.tsx';
-import { runCommand } from './app/commands.ts';
-import { returnToChatOnActivity } from './app/page.ts';
-import { receiveReturnedMessages } from './composer/returned.ts';
-import { recoverUnacknowledged } from './composer/submit.ts';
-import { ignoreRepeats } from './controls/repeats.ts';
+import { returnToChatOnActivity, showChat, showPage } from './app/page.ts';
+import { addReferences, receiveReturnedMessages } from './composer/drafts.ts';
+import { recoverUnacknowledged, submit } from './composer/submit.ts';
+import { ignoreRepeats } from './controls/keys.ts';
 import { onHostMessage } from './host/bridge.ts';
 import { act } from './host/store.ts';
+
+function runCommand(command: PanelCommand): void {
+  switch (command.name) {
+    case 'focus':
+      return showChat();
+    case 'submit':
+      return submit('enter');
+    case 'submitAlternate':
+      return submit('alternate');
+    case 'addToQueue':
+      return submit('queue');
+    case 'showSessions':
+      return showPage('sessions');
+    case 'showSettings':
+      return showPage('settings');
+    case 'addReferences':
+      addReferences(command.choices);
+      return showChat();
+  }
+}
 
 void act('ready').then(recoverUnacknowledged);
 onHostMessage((message) => message.type === 'command' && runCommand(message.command));

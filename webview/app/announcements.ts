@@ -6,7 +6,7 @@ import type { TurnEnding } from '../../src/protocol/turn.ts';
 import { onHostMessage } from '../host/bridge.ts';
 import { formatNumber } from '../host/locale.ts';
 import { announce } from '../host/store.ts';
-import { describeHold } from '../queue/hold.tsx';
+import { describeHold } from '../queue/header.tsx';
 
 type Known = Pick<SessionView, 'queue' | 'status'> & { lastIndex: number };
 

@@ -1,23 +1,42 @@
-import { computed } from '@preact/signals';
+import { computed, signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
+import type { FunctionComponent } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
+import { messageOf } from '../../src/protocol/errors.ts';
+import { onDragOver, onDrop } from '../composer/attach.ts';
 import { Composer } from '../composer/composer.tsx';
-import { focusComposer } from '../composer/focus.ts';
-import { onDragOver, onDrop } from '../composer/transfer.ts';
-import { IconButton } from '../controls/icon-button.tsx';
+import { focusComposer } from '../composer/input.ts';
+import { IconButton } from '../controls/controls.tsx';
 import { consume, isComposing } from '../controls/keys.ts';
 import { coarsePointer } from '../controls/media.ts';
+import { loadToolkit } from '../controls/toolkit.tsx';
 import { announcements, hasEntries, note, noteText, sessionId, status } from '../host/store.ts';
 import { Queue } from '../queue/queue.tsx';
-import { SessionList } from '../sessions/session-list.tsx';
+import { SessionList } from '../sessions/sessions.tsx';
 import { Settings } from '../settings/settings.tsx';
 import { Header } from './header.tsx';
-import { Jobs } from './jobs.tsx';
-import { LateTranscript } from './late-transcript.tsx';
 import { showChat, shownPage } from './page.ts';
-import { Todos } from './todos.tsx';
+import { Jobs, Todos } from './progress.tsx';
 import { Welcome } from './welcome.tsx';
 import './app.css';
+
+const loaded = signal<FunctionComponent>();
+
+async function load(): Promise<void> {
+  try {
+    loaded.value = (await import('../transcript/transcript.tsx')).Transcript;
+  } finally {
+    // Last, since it would hold up the conversation that the user came for.
+    await loadToolkit();
+  }
+}
+
+/** The transcript, whose code runs after the composer is drawn. */
+function LateTranscript() {
+  useLayoutEffect(() => void load().catch((error: unknown) => note(messageOf(error))), []);
+  const Transcript = loaded.value;
+  return Transcript ? <Transcript /> : null;
+}
 
 const blank = computed(() => !hasEntries.value && !status.value?.running);
 

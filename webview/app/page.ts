@@ -1,5 +1,5 @@
 import { computed, signal } from '@preact/signals';
-import { focusComposer } from '../composer/focus.ts';
+import { focusComposer } from '../composer/input.ts';
 import { pageState } from '../host/page-state.ts';
 import { sessionId } from '../host/store.ts';
 

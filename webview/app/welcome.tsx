@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
+import { focusComposer } from '../composer/input.ts';
 import { describeIntent } from '../composer/labels.ts';
-import { focusComposer } from '../composer/focus.ts';
-import { Button } from '../controls/button.tsx';
-import { Icon } from '../controls/icon.tsx';
+import { Icon } from '../controls/controls.tsx';
+import { Button } from '../controls/toolkit.tsx';
 import { act, queue, status } from '../host/store.ts';
 
 function FirstRun() {

@@ -1,16 +1,15 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
 import type { Attachment } from '../../src/protocol/message.ts';
-import { IconButton } from '../controls/icon-button.tsx';
-import { Icon } from '../controls/icon.tsx';
+import { Icon, IconButton } from '../controls/controls.tsx';
 import { formatNumber } from '../host/locale.ts';
 import { sessionId } from '../host/store.ts';
 import { useThumbnail } from '../host/thumbnails.ts';
+import { uploads } from './attach.ts';
+import { referenceIcons } from './completion.tsx';
 import { type Draft, pastesIn, referencesIn, replacePaste, withoutReference } from './draft.ts';
 import { changeDraft, draft } from './drafts.ts';
-import { focusComposer } from './focus.ts';
-import { referenceIcons } from './suggestions.tsx';
-import { uploads } from './uploads.ts';
+import { focusComposer } from './input.ts';
 
 function change(edit: (draft: Draft) => Draft): void {
   changeDraft(edit);

@@ -1,25 +1,27 @@
 import { effect } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useLayoutEffect } from 'preact/hooks';
+import type { SessionId } from '../../src/protocol/message.ts';
+import { IconButton } from '../controls/controls.tsx';
 import { consume, isComposing } from '../controls/keys.ts';
-import { act, readOnly, sessionId } from '../host/store.ts';
+import { act, queue, readOnly, sessionId } from '../host/store.ts';
+import { onPaste } from './attach.ts';
 import { Chips } from './chips.tsx';
 import {
   closeCompletion,
   completionKey,
   selectedIndex,
+  suggestionId,
   suggestions,
+  Suggestions,
   updateCompletion,
-} from './completion.ts';
+} from './completion.tsx';
 import { changeDraft, draft } from './drafts.ts';
-import { composerInput } from './focus.ts';
-import { Gestures, StopButton } from './gestures.tsx';
+import { composerInput, focusComposer } from './input.ts';
+import { describeIntent, gestureKeys } from './labels.ts';
 import { Pickers } from './pickers.tsx';
-import { gestureOf } from './policy.ts';
-import { recallKey } from './recall.ts';
-import { situation, submit } from './submit.ts';
-import { suggestionId, Suggestions } from './suggestions.tsx';
-import { onPaste } from './transfer.ts';
+import { type Gesture, gestureOf, intentOf } from './policy.ts';
+import { alternateDelivers, hasMessage, situation, stop, submit } from './submit.ts';
 import './composer.css';
 
 function onKeyDown(event: KeyboardEvent): void {
@@ -103,4 +105,93 @@ export function Composer() {
       <Gestures />
     </div>
   );
+}
+
+function GestureButton({ gesture }: { gesture: Gesture }) {
+  const delivers = gesture === 'alternate' && alternateDelivers.value;
+  const { icon, name, detail } = delivers
+    ? { icon: 'arrow-up', name: t('Deliver now'), detail: t('Cut the reply short and deliver the steering') }
+    : describeIntent(intentOf(gesture, situation.value));
+  const ready = hasMessage.value || delivers;
+  return (
+    <IconButton
+      icon={icon}
+      label={`${name} ${gestureKeys[gesture]}`}
+      title={detail}
+      class={`gesture ${gesture === 'enter' && ready ? 'ready' : ''}`}
+      data-testid={gesture === 'enter' ? 'composer-submit' : 'composer-submit-other'}
+      disabled={readOnly.value}
+      onClick={() => {
+        closeCompletion();
+        submit(gesture);
+        focusComposer();
+      }}
+    >
+      {name} <kbd>{gestureKeys[gesture]}</kbd>
+    </IconButton>
+  );
+}
+
+/** Says what Enter and the other gesture do right now, and does it on a click. */
+function Gestures() {
+  const { busy } = situation.value;
+  const other = busy ? 'alternate' : 'queue';
+  const sentence = (gesture: Gesture) =>
+    t('{0}: {1}.', gestureKeys[gesture], describeIntent(intentOf(gesture, situation.value)).name);
+  return (
+    <div class="gestures">
+      <span id="composer-hint" hidden>
+        {sentence('enter')} {sentence(other)}
+      </span>
+      <GestureButton gesture="enter" />
+      <GestureButton gesture={other} />
+    </div>
+  );
+}
+
+function StopButton() {
+  if (queue.value?.turnId === undefined || readOnly.value) return null;
+  return (
+    <IconButton
+      icon="stop-circle"
+      label={t('Stop')}
+      title={t('Stop the running turn. Queued messages stay and wait.')}
+      data-testid="stop"
+      onClick={() => {
+        void stop();
+        focusComposer();
+      }}
+    >
+      <span class="if-room">{t('Stop')}</span>
+    </IconButton>
+  );
+}
+
+/** The earlier prompt that the draft shows. Once the draft differs from it, the arrows move the caret. */
+let recalled: { sessionId: SessionId; prompts: string[]; index: number } | undefined;
+
+function show(next: NonNullable<typeof recalled>): void {
+  recalled = next;
+  changeDraft((before) => ({ ...before, text: next.prompts[next.index] ?? '' }));
+}
+
+async function recallNewest(): Promise<void> {
+  const id = sessionId.value!;
+  const prompts = (await act('recentPrompts'))?.result;
+  if (prompts && sessionId.value === id && draft.value.text === '')
+    show({ sessionId: id, prompts, index: 0 });
+}
+
+/** Up on an empty draft recalls earlier prompts, and Down comes back. */
+function recallKey(event: KeyboardEvent, input: HTMLTextAreaElement): void {
+  const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+  if (!step || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { text } = draft.value;
+  if (text === '') return step === 1 ? void recallNewest() : undefined;
+  if (!recalled || recalled.sessionId !== sessionId.value || recalled.prompts[recalled.index] !== text)
+    return;
+  const inTheWay = step === 1 ? text.slice(0, input.selectionStart) : text.slice(input.selectionEnd);
+  if (inTheWay.includes('\n') || recalled.index + step === recalled.prompts.length) return;
+  consume(event);
+  show({ ...recalled, index: recalled.index + step });
 }

@@ -1,9 +1,12 @@
-import { computed } from '@preact/signals';
-import type { SessionId } from '../../src/protocol/message.ts';
+import { batch, computed, effect, untracked } from '@preact/signals';
+import { messageOf } from '../../src/protocol/errors.ts';
+import type { MessageId, SessionId } from '../../src/protocol/message.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
+import { request } from '../host/bridge.ts';
 import { pageState, updatePageState } from '../host/page-state.ts';
-import { sessionId } from '../host/store.ts';
+import { note, queue, readOnly, sessionId } from '../host/store.ts';
 import { type Draft, emptyDraft, joinDrafts, withReference } from './draft.ts';
+import { focusComposer } from './input.ts';
 
 /** The shown session's draft. */
 export const draft = computed(() => pageState.value.drafts[sessionId.value ?? ''] ?? emptyDraft);
@@ -27,4 +30,33 @@ export function addReferences(choices: ReferenceChoice[], id?: SessionId): void 
     const gap = /\S/.test(before.text.slice(-1)) ? ' ' : '';
     return choices.reduce(withReference, { ...before, text: before.text + gap + mentions });
   }, id);
+}
+
+/** The draft and `received` are saved together, so a reload at any point adds the message exactly once. */
+async function receive(sessionId: SessionId, messageId: MessageId): Promise<void> {
+  if (!pageState.peek().received.includes(messageId)) {
+    const { text, attachments } = await request('getMessage', { sessionId, messageId });
+    batch(() => {
+      addToDraft(sessionId, { text, attachments });
+      updatePageState(({ received }) => ({ received: [...received, messageId] }));
+    });
+    if (document.hasFocus()) focusComposer();
+  }
+  await request('claimReturned', { sessionId, messageId });
+  updatePageState(({ received }) => ({ received: received.filter((id) => id !== messageId) }));
+}
+
+/** Puts the messages that Take back, Fork and Move to composer return into the draft. */
+export function receiveReturnedMessages(): void {
+  const underWay = new Set<MessageId>();
+  effect(() => {
+    if (!queue.value || readOnly.value) return;
+    const { sessionId, returned } = queue.value;
+    for (const messageId of returned.filter((id) => !underWay.has(id))) {
+      underWay.add(messageId);
+      void untracked(() => receive(sessionId, messageId))
+        .catch((error: unknown) => note(messageOf(error)))
+        .finally(() => underWay.delete(messageId));
+    }
+  });
 }

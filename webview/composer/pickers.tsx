@@ -1,13 +1,12 @@
 import { t } from '@vscode/l10n';
 import { useRef } from 'preact/hooks';
 import { modes, thinkingLevels } from '../../src/protocol/settings.ts';
-import { IconButton } from '../controls/icon-button.tsx';
+import { IconButton } from '../controls/controls.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { act, environment, status } from '../host/store.ts';
-import { composerInput, focusComposer } from './focus.ts';
-import { insertText } from './insert.ts';
+import { attachImage, imageTypes } from './attach.ts';
+import { composerInput, focusComposer, insertText } from './input.ts';
 import { describeMode, modelName } from './labels.ts';
-import { attachImage, imageTypes } from './uploads.ts';
 
 function startReference(): void {
   const { value, selectionStart } = composerInput.current!;

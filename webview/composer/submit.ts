@@ -5,10 +5,10 @@ import type { Intent, TurnId } from '../../src/protocol/message.ts';
 import { request } from '../host/bridge.ts';
 import { pageState, type SentMessage, updatePageState } from '../host/page-state.ts';
 import { act, environment, note, queue, readOnly, sentCount, sessionId, status } from '../host/store.ts';
+import { takeUploads, uploads } from './attach.ts';
 import { contentOf, emptyDraft, isBlank } from './draft.ts';
 import { addToDraft, changeDraft, draft } from './drafts.ts';
 import { type Gesture, intentOf, isBusy, type Situation } from './policy.ts';
-import { takeUploads, uploads } from './uploads.ts';
 
 /** The turn that this page has asked to stop. An Enter can come before the host's snapshot says so. */
 const stoppedTurn = signal<TurnId>();

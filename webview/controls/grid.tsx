@@ -1,6 +1,5 @@
-import type { ComponentChildren } from 'preact';
+import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { useKeptFocus } from './kept-focus.ts';
 import { consume, indexAfterKey } from './keys.ts';
 
 /** To be spread on each row's element. */
@@ -119,4 +118,12 @@ export function Grid<T>({ label, class: name, items, keyOf, rowHeight, children,
       </div>
     </div>
   );
+}
+
+/** Calls `refocus` when a render of the calling component has removed what had the focus inside `area`. */
+export function useKeptFocus(area: RefObject<HTMLElement | null>, refocus: () => void): void {
+  const hadFocus = document.hasFocus() && area.current?.contains(document.activeElement);
+  useLayoutEffect(() => {
+    if (hadFocus && document.activeElement === document.body) refocus();
+  });
 }

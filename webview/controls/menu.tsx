@@ -1,7 +1,6 @@
 import { Fragment } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { IconButton, type IconButtonProps } from './icon-button.tsx';
-import { Icon } from './icon.tsx';
+import { Icon, IconButton, type IconButtonProps } from './controls.tsx';
 import { consume, indexAfterKey } from './keys.ts';
 
 export interface MenuItem {

@@ -1,6 +1,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import { messageOf } from '../../src/protocol/errors.ts';
-import type { SessionId } from '../../src/protocol/message.ts';
+import type { InboxItemId, SessionId } from '../../src/protocol/message.ts';
+import type { InboxAction } from '../../src/protocol/operations.ts';
 import type { Environment, RequestName, RequestParams, RequestResult } from '../../src/protocol/panel.ts';
 import type { QueueSnapshot } from '../../src/protocol/queue.ts';
 import type { SessionStatus, SessionView } from '../../src/protocol/session.ts';
@@ -97,4 +98,20 @@ export async function act<N extends RequestName>(
     note(messageOf(error));
     return undefined;
   }
+}
+
+export const requestsInFlight = signal(0);
+
+/** `act` for a request that changes the queue. The switch is disabled until it is answered. */
+export const actOnQueue: typeof act = async (name, params) => {
+  const answer = act(name, params);
+  note('');
+  requestsInFlight.value++;
+  await answer;
+  requestsInFlight.value--;
+  return answer;
+};
+
+export function updateRow(itemId: InboxItemId, action: InboxAction) {
+  return actOnQueue('updateQueue', { itemId, action });
 }

@@ -1,20 +1,16 @@
+import { computed } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { rowsOf } from '../../src/protocol/queue.ts';
-import { focusComposer } from '../composer/focus.ts';
-import { Button } from '../controls/button.tsx';
-import { Grid } from '../controls/grid.tsx';
-import { IconButton } from '../controls/icon-button.tsx';
-import { useKeptFocus } from '../controls/kept-focus.ts';
+import { focusComposer } from '../composer/input.ts';
+import { IconButton } from '../controls/controls.tsx';
+import { Grid, useKeptFocus } from '../controls/grid.tsx';
 import { coarsePointer, mediaQuery } from '../controls/media.ts';
+import { Button } from '../controls/toolkit.tsx';
 import { formatNumber } from '../host/locale.ts';
 import { pageState, updatePageState } from '../host/page-state.ts';
-import { queue, readOnly } from '../host/store.ts';
-import { computed } from '@preact/signals';
-import { ApprovalOffer } from './approval-offer.tsx';
-import { AutoRunSwitch, describeAutoRun } from './auto-run.tsx';
-import { HoldBanner } from './hold.tsx';
-import { actOnQueue } from './requests.ts';
+import { actOnQueue, queue, readOnly } from '../host/store.ts';
+import { ApprovalOffer, AutoRunSwitch, describeAutoRun, HoldBanner } from './header.tsx';
 import { Row } from './row.tsx';
 import './queue.css';
 

@@ -7,8 +7,7 @@ import { isBusy } from '../composer/policy.ts';
 import { keyNames } from '../controls/keys.ts';
 import type { MenuItem } from '../controls/menu.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { act, announce, queue, readOnly, status } from '../host/store.ts';
-import { actOnQueue, updateRow } from './requests.ts';
+import { act, actOnQueue, announce, queue, readOnly, status, updateRow } from '../host/store.ts';
 import { beginEdit } from './row-editor.tsx';
 
 /** Moves the row at `from` into the gap before the row at `gap`. */

@@ -5,11 +5,10 @@ import type { InboxItemId, SessionId } from '../../src/protocol/message.ts';
 import type { InboxAction } from '../../src/protocol/operations.ts';
 import type { QueueItem } from '../../src/protocol/queue.ts';
 import { addToDraft } from '../composer/drafts.ts';
-import { Button } from '../controls/button.tsx';
 import { consume, isComposing, isEnter } from '../controls/keys.ts';
+import { Button } from '../controls/toolkit.tsx';
 import { request } from '../host/bridge.ts';
-import { note, sessionId } from '../host/store.ts';
-import { updateRow } from './requests.ts';
+import { note, sessionId, updateRow } from '../host/store.ts';
 
 /** An edit that the host restores after a reload doesn't take the focus; one that the user begins does. */
 let justBegun: InboxItemId | undefined;

@@ -1,12 +1,10 @@
 import { t } from '@vscode/l10n';
 import { useEffect, useRef } from 'preact/hooks';
 import { type QueueItem, rowsOf } from '../../src/protocol/queue.ts';
-import { focusComposer } from '../composer/focus.ts';
+import { focusComposer } from '../composer/input.ts';
 import { describeIntent, describeMode, modelName } from '../composer/labels.ts';
-import type { RowProps } from '../controls/grid.tsx';
-import { IconButton } from '../controls/icon-button.tsx';
-import { Icon } from '../controls/icon.tsx';
-import { useKeptFocus } from '../controls/kept-focus.ts';
+import { Icon, IconButton } from '../controls/controls.tsx';
+import { type RowProps, useKeptFocus } from '../controls/grid.tsx';
 import { consume } from '../controls/keys.ts';
 import { coarsePointer } from '../controls/media.ts';
 import { Menu, type MenuItem } from '../controls/menu.tsx';

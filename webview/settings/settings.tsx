@@ -1,14 +1,12 @@
 import { t } from '@vscode/l10n';
 import { useEffect, useRef } from 'preact/hooks';
+import type { BusyEnter } from '../../src/protocol/settings.ts';
 import { describeIntent, gestureKeys } from '../composer/labels.ts';
 import { intentOf } from '../composer/policy.ts';
-import { Button } from '../controls/button.tsx';
-import { Choices } from '../controls/choices.tsx';
-import { Switch } from '../controls/switch.tsx';
-import type { BusyEnter } from '../../src/protocol/settings.ts';
+import { Switch } from '../controls/controls.tsx';
+import { Button, Choices } from '../controls/toolkit.tsx';
 import { act, environment, queue, status } from '../host/store.ts';
-import { AutoRunSwitch, describeAutoRun } from '../queue/auto-run.tsx';
-import { remedyLabel } from '../queue/hold.tsx';
+import { AutoRunSwitch, describeAutoRun, remedyLabel } from '../queue/header.tsx';
 import './settings.css';
 
 function BusyEnterRow({ busyEnter }: { busyEnter: BusyEnter }) {

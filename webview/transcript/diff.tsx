@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import { useMemo, useState } from 'preact/hooks';
-import { Button } from '../controls/button.tsx';
+import { Button } from '../controls/toolkit.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { Exact } from './exact.tsx';
+import { Exact } from './controls.tsx';
 
 const linesAtATime = 400;
 const classes: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };

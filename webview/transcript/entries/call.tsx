@@ -1,16 +1,15 @@
 import type { Signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useRef } from 'preact/hooks';
-import { type CallView, shownOutputLength } from '../../../src/protocol/turn.ts';
-import { Button } from '../../controls/button.tsx';
-import { IconButton } from '../../controls/icon-button.tsx';
-import { Icon } from '../../controls/icon.tsx';
+import { type CallKind, type CallView, shownOutputLength } from '../../../src/protocol/turn.ts';
+import { Icon, IconButton } from '../../controls/controls.tsx';
+import { Button } from '../../controls/toolkit.tsx';
+import { formatNumber } from '../../host/locale.ts';
 import { act } from '../../host/store.ts';
+import { Disclosure, Exact, Link } from '../controls.tsx';
 import { Diff, LineCounts } from '../diff.tsx';
-import { Exact } from '../exact.tsx';
-import { Link } from '../link.tsx';
+import type { Row } from '../list/rows.ts';
 import { selectionIn } from '../selection.ts';
-import { kindIcons, kindLabel, statusOf } from './call-labels.ts';
 import './calls.css';
 
 const previewLines = 4;
@@ -91,4 +90,94 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
       )}
     </div>
   );
+}
+
+const shownCalls = 3;
+
+/** Consecutive reads and searches. Folding hides only those that simply ran. */
+export function LookGroup({ slots }: Pick<Row, 'slots'>) {
+  const calls = slots.flatMap((slot) => {
+    const entry = slot.entry.value;
+    return entry.kind === 'call' ? [{ slot, call: entry.call }] : [];
+  });
+  const { groupOpen } = slots[0];
+  const folds = calls.length > shownCalls;
+  const count = formatNumber(calls.length);
+  const reads = calls.filter(({ call }) => call.kind === 'read').length;
+  let label = t('{0} reads and searches', count);
+  if (reads === calls.length) label = t('{0} reads', count);
+  if (reads === 0) label = t('{0} searches', count);
+  return (
+    <>
+      {folds && <Disclosure open={groupOpen} label={label} />}
+      <div class={folds ? 'unfolded' : undefined}>
+        {calls.map(({ slot, call }) => (
+          <Call
+            key={slot.index}
+            call={call}
+            open={slot.open}
+            hidden={folds && !groupOpen.value && !slot.open.value && call.status === 'done'}
+          />
+        ))}
+      </div>
+    </>
+  );
+}
+
+const kindIcons: Record<CallKind, string> = {
+  read: 'file',
+  search: 'search',
+  edit: 'edit',
+  command: 'terminal',
+  check: 'beaker',
+  question: 'question',
+  fetch: 'globe',
+  other: 'tools',
+};
+
+function kindLabel({ kind, name }: CallView): string {
+  switch (kind) {
+    case 'read':
+      return t('Read');
+    case 'search':
+      return t('Search');
+    case 'edit':
+      return t('Edit');
+    case 'command':
+      return t('Run');
+    case 'check':
+      return t('Check');
+    case 'question':
+      return t('Question');
+    case 'fetch':
+      return t('Fetch');
+    case 'other':
+      if (name === 'set_todos') return t('Todos');
+      if (name === 'resume_calls') return t('Resume the deferred calls');
+      return name === 'jobs' ? t('Jobs') : name;
+  }
+}
+
+/** A call that has simply run needs no words. */
+function statusOf({ status, kind }: CallView): { label: string; hint?: string } | undefined {
+  switch (status) {
+    case 'waiting':
+      return { label: t('Waiting') };
+    case 'running':
+      return { label: t('Running') };
+    case 'background':
+      return { label: t('Background'), hint: t('It is still running. The model hears when it ends.') };
+    case 'deferred':
+      return { label: t('Deferred'), hint: t('It has not run. The model reads your steering first.') };
+    case 'failed':
+      return { label: t('Failed') };
+    case 'denied':
+      return { label: t('Denied') };
+    case 'interrupted':
+      return { label: t('Interrupted'), hint: t('It was cut short, and may have had effects.') };
+    case 'not-started':
+      return { label: t('Not started') };
+    case 'done':
+      return kind === 'check' ? { label: t('Passed') } : undefined;
+  }
 }

@@ -1,13 +1,12 @@
+import { t } from '@vscode/l10n';
 import { memo } from 'preact/compat';
-import { Icon } from '../../controls/icon.tsx';
-import type { Row } from '../list/rows.ts';
-import type { Slot } from '../list/slot.ts';
-import { AssistantMessage } from './assistant-message.tsx';
-import { Call } from './call.tsx';
-import { ContextMarker } from './context-marker.tsx';
-import { LookGroup } from './look-group.tsx';
-import { RunSummary } from './run-summary.tsx';
-import { TurnEnd } from './turn-end.tsx';
+import type { Entry } from '../../../src/protocol/transcript.ts';
+import { Icon } from '../../controls/controls.tsx';
+import { Disclosure } from '../controls.tsx';
+import type { Row, Slot } from '../list/rows.ts';
+import { Markdown } from '../markdown/markdown.tsx';
+import { Call, LookGroup } from './call.tsx';
+import { RunSummary, TurnEnd } from './turn-end.tsx';
 import { LoggedMessage } from './user-message.tsx';
 import './entries.css';
 
@@ -45,3 +44,50 @@ export const RowView = memo(
   ({ row: a }, { row: b }) =>
     a.shape === b.shape && a.slots[0] === b.slots[0] && a.slots.length === b.slots.length,
 );
+
+function AssistantMessage({ entry, slot }: { entry: Extract<Entry, { kind: 'assistant' }>; slot: Slot }) {
+  const hasText = entry.text.length > 0;
+  const isThinking = entry.streaming && !hasText;
+  function markdown(field: 'text' | 'reasoning', finished: boolean) {
+    const stream = slot.markdown(field);
+    return <Markdown stream={stream} live={stream.live(finished)} />;
+  }
+  return (
+    <>
+      {entry.reasoning.length > 0 && (
+        <div>
+          <Disclosure open={slot.open} label={isThinking ? t('Reasoning…') : t('Reasoning')} />
+          {slot.open.value && <div class="unfolded muted">{markdown('reasoning', !isThinking)}</div>}
+        </div>
+      )}
+      {hasText && (
+        <article
+          class="reply"
+          aria-label={t('Reply')}
+          aria-busy={entry.streaming}
+          data-testid="assistant-message"
+        >
+          {markdown('text', !entry.streaming)}
+        </article>
+      )}
+      {hasText && entry.cut && <p class="aside muted">{t('This reply was cut short.')}</p>}
+    </>
+  );
+}
+
+function ContextMarker({ entry, slot }: { entry: Extract<Entry, { kind: 'context' }>; slot: Slot }) {
+  const label = entry.change === 'compacted' ? t('Context compacted') : t('Context cleared');
+  const summary = slot.open.value ? slot.markdown('text') : undefined;
+  return (
+    <>
+      <div class="context-marker muted">
+        {entry.summary ? <Disclosure open={slot.open} label={label} /> : <span>{label}</span>}
+      </div>
+      {summary && (
+        <div class="unfolded muted">
+          <Markdown stream={summary} live={summary.live(true)} />
+        </div>
+      )}
+    </>
+  );
+}

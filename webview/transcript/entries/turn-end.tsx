@@ -1,14 +1,23 @@
 import { type Signal, useComputed } from '@preact/signals';
 import { t } from '@vscode/l10n';
+import { useState } from 'preact/hooks';
 import type { TurnSummary } from '../../../src/protocol/transcript.ts';
-import { focusComposer } from '../../composer/focus.ts';
-import { Button } from '../../controls/button.tsx';
-import { Icon } from '../../controls/icon.tsx';
-import { formatDateTime, formatTime } from '../../host/locale.ts';
-import { act, queue, readOnly, status } from '../../host/store.ts';
-import { remedyLabel } from '../../queue/hold.tsx';
-import { ChangedFiles } from './changed-files.tsx';
-import { describeEnding } from './ending.ts';
+import type { TurnEnding } from '../../../src/protocol/turn.ts';
+import { focusComposer } from '../../composer/input.ts';
+import { Icon, IconButton } from '../../controls/controls.tsx';
+import { Button } from '../../controls/toolkit.tsx';
+import {
+  formatCost,
+  formatDateTime,
+  formatDuration,
+  formatList,
+  formatNumber,
+  formatTime,
+} from '../../host/locale.ts';
+import { act, announce, queue, readOnly, status } from '../../host/store.ts';
+import { remedyLabel } from '../../queue/header.tsx';
+import { ShowMore } from '../controls.tsx';
+import { LineCounts } from '../diff.tsx';
 import './turns.css';
 
 /** With rows waiting, the hold's banner makes this offer. */
@@ -74,5 +83,180 @@ export function TurnEnd({ turn, open }: { turn: TurnSummary; open: Signal<boolea
       {turn.files.length > 0 && <ChangedFiles turn={turn} open={open} />}
       {turn.ending.outcome !== 'completed' && <Ending turn={turn} />}
     </>
+  );
+}
+
+function describeEnding({ outcome }: TurnEnding): { icon: string; label: string } {
+  switch (outcome) {
+    case 'completed':
+      return { icon: 'pass', label: t('Completed') };
+    case 'failed':
+      return { icon: 'error', label: t('Failed') };
+    case 'stopped':
+      return { icon: 'stop-circle', label: t('Stopped') };
+    case 'replaced':
+      return { icon: 'stop-circle', label: t('Stopped by Send Now') };
+    case 'interrupted':
+      return { icon: 'warning', label: t('Interrupted') };
+  }
+}
+
+function filesChanged(count: number): string {
+  return count === 1 ? t('1 file changed') : t('{0} files changed', formatNumber(count));
+}
+
+const shownFiles = 8;
+
+function ChangedFiles({ turn: { turnId, files }, open }: { turn: TurnSummary; open: Signal<boolean> }) {
+  const [conflicts, setConflicts] = useState<string[]>([]);
+  const heading = filesChanged(files.length);
+
+  async function undo(path?: string) {
+    const answer = await act('undoChanges', { turnId, path });
+    if (!answer) return;
+    setConflicts(answer.result.conflicts.map(({ name }) => name));
+    if (answer.result.conflicts.length === 0) announce(t('Undone.'));
+  }
+
+  // Not `disabled`, which would drop the keyboard's focus.
+  const undoButton = (label: string, isUndone: boolean | undefined, path?: string) => (
+    <IconButton
+      icon="discard"
+      label={label}
+      aria-disabled={isUndone || readOnly.value}
+      onClick={() => void (isUndone || readOnly.value || undo(path))}
+    />
+  );
+
+  return (
+    <div class="summary-box" role="group" aria-label={heading} data-testid="changed-files">
+      <div class="summary-heading">
+        <span>{heading}</span>
+        <IconButton
+          icon="diff-multiple"
+          label={t('Open all changes')}
+          onClick={() => void act('openDiff', { turnId })}
+        />
+        {undoButton(
+          t('Undo this turn'),
+          files.every((file) => file.undone),
+        )}
+      </div>
+      <ul>
+        {(open.value ? files : files.slice(0, shownFiles)).map(({ path, name, undone, added, removed }) => {
+          const folderEnd = name.search(/[^/\\]*$/);
+          return (
+            <li key={path} class={undone ? 'changed-file undone' : 'changed-file'}>
+              <button
+                type="button"
+                class="changed-file-open"
+                title={t('Open the changes to {0}', name)}
+                onClick={() => void act('openDiff', { turnId, path })}
+              >
+                <Icon name="file" />
+                <span class="ellipsis">
+                  <span class="changed-file-name">{name.slice(folderEnd)}</span>{' '}
+                  <span class="aside muted">{name.slice(0, Math.max(0, folderEnd - 1))}</span>
+                </span>
+                {undone ? (
+                  <span class="aside muted">{t('Undone')}</span>
+                ) : (
+                  <LineCounts added={added} removed={removed} />
+                )}
+              </button>
+              {undoButton(t('Undo the changes to {0}', name), undone, path)}
+            </li>
+          );
+        })}
+      </ul>
+      {files.length > shownFiles && (
+        <ShowMore open={open} label={t('Show all {0}', formatNumber(files.length))} />
+      )}
+      {conflicts.length > 0 && (
+        <p class="remark" role="alert">
+          <Icon name="warning" />
+          <span>
+            {t('Not undone, because later changes overlap this turn’s: {0}', formatList(conflicts))}
+          </span>
+        </p>
+      )}
+      <p class="aside muted">{t('Changes made by commands are not listed or undone.')}</p>
+    </div>
+  );
+}
+
+const shownTurns = 20;
+
+function sum<T>(items: T[], valueOf: (item: T) => number): number {
+  return items.reduce((total, item) => total + valueOf(item), 0);
+}
+
+function TimeAndCost({ turns }: { turns: TurnSummary[] }) {
+  const cost = sum(turns, (turn) => turn.cost);
+  return (
+    <>
+      <span>{formatDuration(sum(turns, (turn) => turn.durationMs))}</span>
+      {cost > 0 && <span>{formatCost(cost)}</span>}
+    </>
+  );
+}
+
+function Turn({ turn }: { turn: TurnSummary }) {
+  const { turnId, title, ending, files, check } = turn;
+  const { icon, label } = describeEnding(ending);
+  return (
+    <li class="run-turn" data-outcome={ending.outcome}>
+      <Icon name={icon} />
+      <div>
+        <div class="ellipsis" title={title}>
+          {title}
+        </div>
+        <div class="facts muted">
+          <span>{label}</span>
+          {files.length > 0 && (
+            <span title={files.map((file) => file.name).join('\n')}>
+              {filesChanged(files.length)}{' '}
+              <LineCounts
+                added={sum(files, (file) => file.added)}
+                removed={sum(files, (file) => file.removed)}
+              />
+            </span>
+          )}
+          {check && <span>{check === 'passed' ? t('Check passed') : t('Check failed')}</span>}
+          <TimeAndCost turns={[turn]} />
+        </div>
+        {ending.outcome === 'failed' && <p class="aside">{ending.failure.message}</p>}
+      </div>
+      {files.length > 0 && (
+        <IconButton
+          icon="diff-multiple"
+          label={t('Open the changes of "{0}"', title)}
+          onClick={() => void act('openDiff', { turnId })}
+        />
+      )}
+    </li>
+  );
+}
+
+export function RunSummary({ turns, open }: { turns: TurnSummary[]; open: Signal<boolean> }) {
+  const completed = turns.filter((turn) => turn.ending.outcome === 'completed').length;
+  return (
+    <div class="summary-box" role="group" aria-label={t('Run summary')} data-testid="run-summary">
+      <div class="summary-heading">
+        <span>{t('{0} of {1} turns completed', formatNumber(completed), formatNumber(turns.length))}</span>
+        <div class="facts muted">
+          <TimeAndCost turns={turns} />
+        </div>
+      </div>
+      {/* The latest stay in sight: a run that went wrong did so at its end. */}
+      {turns.length > shownTurns && (
+        <ShowMore open={open} label={t('Show all {0}', formatNumber(turns.length))} />
+      )}
+      <ol>
+        {(open.value ? turns : turns.slice(-shownTurns)).map((turn) => (
+          <Turn key={turn.turnId} turn={turn} />
+        ))}
+      </ol>
+    </div>
   );
 }

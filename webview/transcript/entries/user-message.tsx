@@ -1,16 +1,14 @@
 import type { Signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useEffect, useState } from 'preact/hooks';
-import type { MessageId } from '../../../src/protocol/message.ts';
+import type { Attachment, MessageId } from '../../../src/protocol/message.ts';
 import type { QueueItem } from '../../../src/protocol/queue.ts';
 import type { Entry } from '../../../src/protocol/transcript.ts';
-import { IconButton } from '../../controls/icon-button.tsx';
-import { Icon } from '../../controls/icon.tsx';
+import { Icon, IconButton } from '../../controls/controls.tsx';
 import { formatDateTime, formatTime } from '../../host/locale.ts';
 import { act, ask } from '../../host/store.ts';
-import { CopyButton } from '../copy-button.tsx';
-import { Attachments } from './attachments.tsx';
-import { ShowMore } from './show-more.tsx';
+import { useThumbnail } from '../../host/thumbnails.ts';
+import { CopyButton, ShowMore } from '../controls.tsx';
 
 const wholeText = async (messageId: MessageId) => (await ask('getMessage', { messageId })).text;
 
@@ -111,5 +109,47 @@ export function PendingMessage({ item }: { item: QueueItem }) {
         <CopyButton text={() => (item.truncated ? wholeText(item.messageId) : item.preview)} />
       </div>
     </article>
+  );
+}
+
+/** Always the same size, so that nothing moves when the image comes. */
+function Thumbnail({ attachment: { blob, name } }: { attachment: Attachment }) {
+  const source = useThumbnail(blob);
+  return source ? (
+    <img class="thumbnail" src={source} alt={name} title={name} />
+  ) : (
+    <span class="thumbnail" role="img" aria-label={name} title={name}>
+      <Icon name="file-media" />
+    </span>
+  );
+}
+
+function Attachments({ attachments, canOpen }: { attachments: readonly Attachment[]; canOpen: boolean }) {
+  if (attachments.length === 0) return null;
+  const Chip = canOpen ? 'button' : 'span';
+  return (
+    <ul class="sent-attachments" aria-label={t('Attachments')}>
+      {attachments.map((attachment, index) => {
+        const { kind, blob, name } = attachment;
+        return (
+          <li key={index}>
+            <Chip
+              class={kind === 'image' ? undefined : 'sent-file'}
+              title={name}
+              onClick={canOpen ? () => void act('openBlob', { blob, name }) : undefined}
+            >
+              {kind === 'image' ? (
+                <Thumbnail attachment={attachment} />
+              ) : (
+                <>
+                  <Icon name="file" />
+                  <span class="ellipsis">{name}</span>
+                </>
+              )}
+            </Chip>
+          </li>
+        );
+      })}
+    </ul>
   );
 }

@@ -1,7 +1,6 @@
 import { signal } from '@preact/signals';
 import type { Entry, TranscriptDelta } from '../../../src/protocol/transcript.ts';
-import { type Row, rowsOf } from './rows.ts';
-import { Slot } from './slot.ts';
+import { type Row, rowsOf, Slot } from './rows.ts';
 
 /** The indexes of a first and a last entry. */
 export type Stretch = readonly [first: number, last: number];

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { Virtualizer, type VirtualizerHandle } from 'virtua';
 import { messageOf } from '../../../src/protocol/errors.ts';
-import { IconButton } from '../../controls/icon-button.tsx';
+import { IconButton } from '../../controls/controls.tsx';
 import { consume } from '../../controls/keys.ts';
 import { note, sentCount } from '../../host/store.ts';
 import { pendingItems } from '../conversation.ts';

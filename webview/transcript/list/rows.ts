@@ -1,4 +1,74 @@
-import type { Shape, Slot } from './slot.ts';
+import { type Signal, signal } from '@preact/signals';
+import { appendTo, type Entry, type TranscriptDelta } from '../../../src/protocol/transcript.ts';
+import { MarkdownStream } from '../markdown/stream.ts';
+
+type Field = 'text' | 'reasoning';
+
+/** `look` is a read or a search. Consecutive ones share a row. */
+type Shape = 'hidden' | 'look' | 'own-row';
+
+function shapeOf(entry: Entry): Shape {
+  switch (entry.kind) {
+    case 'assistant':
+      return /\S/.test(entry.text) || /\S/.test(entry.reasoning) ? 'own-row' : 'hidden';
+    case 'call':
+      return entry.call.kind === 'read' || entry.call.kind === 'search' ? 'look' : 'own-row';
+    case 'turn-end':
+      return entry.turn.ending.outcome === 'completed' && entry.turn.files.length === 0
+        ? 'hidden'
+        : 'own-row';
+    default:
+      return 'own-row';
+  }
+}
+
+function textOf(entry: Entry, field: Field): string {
+  if (entry.kind === 'assistant') return entry[field];
+  return entry.kind === 'context' ? (entry.summary ?? '') : '';
+}
+
+/** One entry, with what must outlive its row's DOM. A delta redraws only what reads this slot. */
+export class Slot {
+  readonly index: number;
+  readonly entry: Signal<Entry>;
+  shape: Shape;
+  /** Whether the user has unfolded it. */
+  readonly open = signal(false);
+  /** Whether the user has unfolded the group that it starts. */
+  readonly groupOpen = signal(false);
+  readonly #streams = new Map<string, MarkdownStream>();
+
+  constructor(entry: Entry) {
+    this.index = entry.index;
+    this.entry = signal(entry);
+    this.shape = shapeOf(entry);
+  }
+
+  /** Parsed on first use, then fed with each delta. */
+  markdown(field: Field): MarkdownStream {
+    let stream = this.#streams.get(field);
+    if (!stream) {
+      stream = new MarkdownStream();
+      stream.push(textOf(this.entry.peek(), field));
+      this.#streams.set(field, stream);
+    }
+    return stream;
+  }
+
+  apply(delta: TranscriptDelta): void {
+    const before = this.entry.peek();
+    if (delta.op === 'append') {
+      this.#streams.get(delta.field)?.push(delta.text);
+      this.entry.value = appendTo(before, delta);
+      if (this.shape === 'hidden') this.shape = shapeOf(this.entry.peek());
+      return;
+    }
+    for (const field of ['text', 'reasoning'] as const)
+      if (textOf(before, field) !== textOf(delta.entry, field)) this.#streams.delete(field);
+    this.entry.value = delta.entry;
+    this.shape = shapeOf(delta.entry);
+  }
+}
 
 export interface Row {
   shape: Shape;

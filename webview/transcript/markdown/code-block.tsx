@@ -3,10 +3,10 @@ import { t } from '@vscode/l10n';
 import type { Tokens } from 'marked';
 import { memo } from 'preact/compat';
 import { useRef } from 'preact/hooks';
-import { CopyButton } from '../copy-button.tsx';
+import { CopyButton } from '../controls.tsx';
 import { useKeptSelection } from '../selection.ts';
 import type { highlight, Highlighted } from './highlighter.ts';
-import { codeLines } from './pieces.ts';
+import { codeLines } from './stream.ts';
 
 const highlighter = signal<typeof highlight>();
 let loading: Promise<unknown> | undefined;

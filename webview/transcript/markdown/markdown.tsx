@@ -2,12 +2,12 @@ import { t } from '@vscode/l10n';
 import type { MarkedToken, Token, Tokens } from 'marked';
 import type { ComponentChild } from 'preact';
 import { memo } from 'preact/compat';
-import { useRef } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
+import { Link } from '../controls.tsx';
 import { useKeptSelection } from '../selection.ts';
 import { CodeBlock } from './code-block.tsx';
-import { inline } from './inline.tsx';
 import type { Block, MarkdownStream } from './stream.ts';
-import { Table } from './table.tsx';
+import { linkTarget, pathTarget } from './targets.ts';
 import './markdown.css';
 
 const nested = (tokens: Token[]) => (tokens as MarkedToken[]).map((token) => blockNode([token]));
@@ -116,6 +116,108 @@ export function Markdown({ stream, live }: MarkdownProps) {
   return (
     <div ref={root} class="markdown">
       {sections}
+    </div>
+  );
+}
+
+const entity = /&[a-z][a-z\d]{1,30};/gi;
+const decoded = new Map<string, string>();
+
+/** marked leaves named entities as they are. The parser sees one entity and nothing else. */
+function decode(name: string): string {
+  const text =
+    decoded.get(name) ?? new DOMParser().parseFromString(`<p>${name}`, 'text/html').body.textContent;
+  // An unknown name can still begin with a known one, as in `&notes;`.
+  if (text.length > 2) return name;
+  decoded.set(name, text);
+  return text;
+}
+
+function inline(tokens: Token[], inLink = false): ComponentChild[] {
+  return (tokens as MarkedToken[]).map((token) => inlineNode(token, inLink));
+}
+
+function inlineNode(token: MarkedToken, inLink: boolean): ComponentChild {
+  switch (token.type) {
+    case 'text':
+      return token.text.replaceAll(entity, decode);
+    case 'escape':
+      return token.text;
+    case 'strong':
+      return <strong>{inline(token.tokens, inLink)}</strong>;
+    case 'em':
+      return <em>{inline(token.tokens, inLink)}</em>;
+    case 'del':
+      return <del>{inline(token.tokens, inLink)}</del>;
+    case 'br':
+      return <br />;
+    case 'checkbox':
+      return null;
+    case 'codespan': {
+      const target = inLink ? undefined : pathTarget(token.text);
+      const code = <code>{token.text}</code>;
+      return target ? <Link target={target}>{code}</Link> : code;
+    }
+    case 'link': {
+      const target = linkTarget(token.href);
+      return target ? <Link target={target}>{inline(token.tokens, true)}</Link> : token.raw;
+    }
+    // HTML and images stay text.
+    default:
+      return token.raw;
+  }
+}
+
+const Row = memo(
+  ({ cells }: { cells: Tokens.TableCell[] }) => (
+    <tr>
+      {cells.map(({ header, align, tokens, text }) => {
+        const Cell = header && text ? 'th' : 'td';
+        return <Cell class={align ?? undefined}>{inline(tokens)}</Cell>;
+      })}
+    </tr>
+  ),
+  (a, b) =>
+    a.cells.length === b.cells.length &&
+    a.cells.every(
+      ({ text, align }, index) => text === b.cells[index]!.text && align === b.cells[index]!.align,
+    ),
+);
+
+const Body = memo(({ piece }: { piece: Tokens.Table }) => (
+  <tbody>
+    {piece.rows.map((cells, index) => (
+      <Row key={index} cells={cells} />
+    ))}
+  </tbody>
+));
+
+/** Grid columns to suit the first rows. */
+function columnsOf({ header, rows }: Tokens.Table): Record<string, string> {
+  const columns = header
+    .map((cell, index) => Math.max(4, cell.text.length, ...rows.map((row) => row[index]?.text.length ?? 0)))
+    .map((longest) => ({ least: Math.min(longest, 14) + 3, share: Math.min(longest, 60) }));
+  return {
+    '--columns': columns.map(({ least, share }) => `minmax(${least}ch, ${share}fr)`).join(' '),
+    '--least-width': `${columns.reduce((sum, { least }) => sum + least, 0)}ch`,
+  };
+}
+
+/** A long table gets fixed columns: the browser would otherwise measure every row again for each new one. */
+function Table({ pieces }: { pieces: readonly Tokens.Table[] }) {
+  const first = pieces[0]!;
+  const isLong = pieces.length > 1;
+  const style = useMemo(() => (isLong ? columnsOf(first) : undefined), [first, isLong]);
+  return (
+    <div class="table" tabIndex={0}>
+      <table class={isLong ? 'long' : undefined} style={style}>
+        <thead>
+          <Row cells={first.header} />
+        </thead>
+        {pieces.map((piece, index) => (
+          <Body key={index} piece={piece} />
+        ))}
+      </table>
     </div>
   );
 }

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { lex } from '../../../../webview/transcript/markdown/lexer.ts';
-import { codeLines } from '../../../../webview/transcript/markdown/pieces.ts';
-import { MarkdownStream } from '../../../../webview/transcript/markdown/stream.ts';
+import { codeLines, lex, MarkdownStream } from '../../../../webview/transcript/markdown/stream.ts';
 
 /** All that the renderer reads of a block. It draws tight and loose lists alike. */
 function drawn(pieces) {

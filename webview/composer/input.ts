@@ -1,4 +1,10 @@
-import { composerInput } from './focus.ts';
+import { createRef } from 'preact';
+
+export const composerInput = createRef<HTMLTextAreaElement>();
+
+export function focusComposer(): void {
+  composerInput.current?.focus();
+}
 
 /** Types over a range of the draft, by default the selection. */
 export function insertText(text: string, from?: number): void {

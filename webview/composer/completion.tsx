@@ -1,12 +1,15 @@
 import { signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
+import { useLayoutEffect } from 'preact/hooks';
+import type { Reference } from '../../src/protocol/operations.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
+import { Icon } from '../controls/controls.tsx';
 import { consume } from '../controls/keys.ts';
 import { request } from '../host/bridge.ts';
 import { status } from '../host/store.ts';
 import { withReference } from './draft.ts';
 import { changeDraft } from './drafts.ts';
-import { insertText } from './insert.ts';
+import { insertText } from './input.ts';
 import { type Mention, mentionAt } from './mention.ts';
 
 interface Suggestion {
@@ -81,7 +84,7 @@ export function updateCompletion(text: string, caret: number): void {
   suggest(found).catch(() => {});
 }
 
-export function acceptSuggestion({ text, choice }: Suggestion): void {
+function acceptSuggestion({ text, choice }: Suggestion): void {
   insertText(`${text} `, mention?.from);
   if (choice) changeDraft((draft) => withReference(draft, choice));
   closeCompletion();
@@ -100,4 +103,47 @@ export function completionKey(event: KeyboardEvent): boolean {
   else return false;
   consume(event);
   return true;
+}
+
+export const referenceIcons: Record<Reference['kind'], string> = {
+  file: 'file',
+  folder: 'folder',
+  symbol: 'symbol-method',
+  selection: 'selection',
+  problems: 'warning',
+  text: 'selection',
+};
+
+export const suggestionId = (index: number) => `suggestion-${index}`;
+
+export function Suggestions() {
+  const selected = selectedIndex.value;
+  useLayoutEffect(() => {
+    document.getElementById(suggestionId(selected))?.scrollIntoView({ block: 'nearest' });
+  }, [selected]);
+  if (suggestions.value.length === 0) return null;
+  return (
+    <div
+      id="suggestions"
+      role="listbox"
+      aria-label={t('Suggestions')}
+      tabIndex={0}
+      onMouseDown={(event) => event.preventDefault()}
+    >
+      {suggestions.value.map((suggestion, index) => (
+        <div
+          key={index}
+          id={suggestionId(index)}
+          role="option"
+          aria-selected={index === selected}
+          title={suggestion.detail}
+          onClick={() => acceptSuggestion(suggestion)}
+        >
+          {suggestion.choice && <Icon name={referenceIcons[suggestion.choice.reference.kind]} />}
+          <span class="ellipsis">{suggestion.choice?.label ?? suggestion.text}</span>
+          <small class={suggestion.choice && 'ellipsis'}>{suggestion.detail}</small>
+        </div>
+      ))}
+    </div>
+  );
 }

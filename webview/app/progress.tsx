@@ -1,8 +1,9 @@
 import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
-import { Icon } from '../controls/icon.tsx';
+import { focusComposer } from '../composer/input.ts';
+import { Icon, IconButton } from '../controls/controls.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { status } from '../host/store.ts';
+import { act, status } from '../host/store.ts';
 
 const icons = { pending: 'circle-large', active: 'record', done: 'pass' };
 
@@ -32,5 +33,31 @@ export function Todos() {
         </ul>
       )}
     </div>
+  );
+}
+
+/** What the model has left running, such as a dev server. Stop does not end these. */
+export function Jobs() {
+  const { jobs } = status.value!;
+  if (jobs.length === 0) return null;
+  return (
+    <ul class="jobs" aria-label={t('Background jobs')}>
+      {jobs.map(({ id, command }) => (
+        <li key={id} data-testid="job">
+          <Icon name="terminal" />
+          <span class="job-text" title={command}>
+            {t('Still running: {0}', command)}
+          </span>
+          <IconButton
+            icon="stop-circle"
+            label={t('Stop this job')}
+            onClick={() => {
+              void act('stopJob', { jobId: id });
+              focusComposer();
+            }}
+          />
+        </li>
+      ))}
+    </ul>
   );
 }

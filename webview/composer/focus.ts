@@ -1,7 +1,0 @@
-import { createRef } from 'preact';
-
-export const composerInput = createRef<HTMLTextAreaElement>();
-
-export function focusComposer(): void {
-  composerInput.current?.focus();
-}

@@ -1,0 +1,108 @@
+import { t } from '@vscode/l10n';
+import type { Hold, QueueSnapshot } from '../../src/protocol/queue.ts';
+import type { Remedy } from '../../src/protocol/turn.ts';
+import { Banner, Switch } from '../controls/controls.tsx';
+import { Menu } from '../controls/menu.tsx';
+import { Button } from '../controls/toolkit.tsx';
+import { formatDateTime, formatList, formatTime } from '../host/locale.ts';
+import { act, actOnQueue, environment, queue, readOnly, requestsInFlight, status } from '../host/store.ts';
+
+export function describeAutoRun({ autoRun, hold }: QueueSnapshot): string {
+  if (!autoRun) return t('Queued messages wait; a running turn finishes.');
+  return hold ? t('Queued messages are held for now.') : t('Queued messages run one by one.');
+}
+
+export function AutoRunSwitch(props: { 'aria-describedby': string; 'data-testid'?: string }) {
+  const { autoRun, cancelling } = queue.value!;
+  return (
+    <Switch
+      label={t('Auto-run')}
+      checked={autoRun}
+      disabled={requestsInFlight.value > 0 || cancelling !== undefined || readOnly.value}
+      onChange={(enabled) => actOnQueue('setAutoRun', { enabled })}
+      {...props}
+    />
+  );
+}
+
+export function describeHold(hold: Hold): string {
+  if (hold.reason === 'restored') return t('These messages were waiting when the session was last open.');
+  if (hold.reason === 'editing') return t('The queue waits until you save or cancel your edit.');
+  return hold.message;
+}
+
+export function remedyLabel(remedy: Remedy): string {
+  return {
+    'select-model': t('Select Model'),
+    'set-api-key': t('Set API Key'),
+    'open-settings': t('Open Settings'),
+  }[remedy];
+}
+
+function formatMoment(at: number): string {
+  return new Date(at).toDateString() === new Date().toDateString() ? formatTime(at) : formatDateTime(at);
+}
+
+export function HoldBanner({ hold, resumeAt }: { hold: Hold; resumeAt: number | undefined }) {
+  const { remedy, resetAt } = 'message' in hold ? hold : {};
+  const text = describeHold(hold);
+  return (
+    <Banner
+      kind={'message' in hold ? 'warning' : 'info'}
+      icon="debug-pause"
+      text={resumeAt ? t('{0} The queue resumes at {1}.', text, formatMoment(resumeAt)) : text}
+      data-testid="queue-hold"
+    >
+      {hold.reason !== 'editing' && !readOnly.value && (
+        <>
+          {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
+          <Button
+            appearance={remedy ? 'secondary' : 'primary'}
+            title={t('Go on with the next queued message')}
+            data-testid="queue-resume"
+            onClick={() => actOnQueue('resume')}
+          >
+            {t('Resume')}
+          </Button>
+          {resetAt !== undefined && !resumeAt && (
+            <Button appearance="secondary" onClick={() => actOnQueue('resume', { atReset: true })}>
+              {t('Resume at {0}', formatMoment(resetAt))}
+            </Button>
+          )}
+        </>
+      )}
+    </Banner>
+  );
+}
+
+/** Someone who walks away from a queue should know that the first command would stall it. */
+export function ApprovalOffer() {
+  const { mode, readOnly } = status.value!;
+  const { trusted, projectCommands = [] } = environment.value ?? {};
+  if (readOnly || !trusted || (mode !== 'ask' && mode !== 'edit')) return null;
+  return (
+    <div class="queue-offer" data-testid="queue-offer">
+      <span class="muted">
+        {mode === 'ask' ? t('Changes wait for your approval.') : t('Commands wait for your approval.')}
+      </span>
+      {mode === 'edit' && projectCommands.length > 0 && (
+        <Menu
+          icon="shield"
+          class="queue-allow"
+          label={t('Allow tests and builds…')}
+          groups={() => [
+            [
+              {
+                label: t('Run these without asking in this workspace'),
+                detail: formatList(projectCommands),
+                run: () => act('allowProjectCommands'),
+              },
+            ],
+          ]}
+        >
+          {t('Allow tests and builds…')}
+        </Menu>
+      )}
+    </div>
+  );
+}

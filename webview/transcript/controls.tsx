@@ -1,0 +1,106 @@
+import type { Signal } from '@preact/signals';
+import { t } from '@vscode/l10n';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../src/protocol/errors.ts';
+import { Icon, IconButton } from '../controls/controls.tsx';
+import { consume } from '../controls/keys.ts';
+import { act, announce, ask, note } from '../host/store.ts';
+import { splitInvisible } from './invisible.ts';
+import type { Target } from './markdown/targets.ts';
+
+export function CopyButton({
+  text,
+  label = t('Copy'),
+}: {
+  text: () => string | Promise<string>;
+  label?: string;
+}) {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    if (!copied) return undefined;
+    const timer = setTimeout(() => setCopied(false), 1500);
+    return () => clearTimeout(timer);
+  }, [copied]);
+
+  async function copy() {
+    await ask('copy', { text: await text() });
+    setCopied(true);
+    announce(t('Copied.'));
+  }
+
+  return (
+    <IconButton
+      icon={copied ? 'check' : 'copy'}
+      label={label}
+      onClick={() => void copy().catch((error: unknown) => note(messageOf(error)))}
+    />
+  );
+}
+
+/** Only the host opens anything: the editor would otherwise follow a click on any `href` by itself. */
+export function Link({ target, children }: { target: Target; children: ComponentChildren }) {
+  const isWeb = target.kind === 'web';
+  function open(event: Event) {
+    consume(event);
+    void (isWeb
+      ? act('openLink', { url: target.url })
+      : act('openFile', { path: target.path, line: target.line }));
+  }
+  return (
+    <a
+      href={isWeb ? target.url : '#'}
+      title={isWeb ? target.url : target.path}
+      onClick={open}
+      onAuxClick={consume}
+    >
+      {children}
+    </a>
+  );
+}
+
+/** A quiet line that folds and unfolds what follows it. */
+export function Disclosure({ open, label }: { open: Signal<boolean>; label: string }) {
+  return (
+    <button
+      type="button"
+      class="disclosure"
+      aria-expanded={open.value}
+      onClick={() => (open.value = !open.value)}
+    >
+      <Icon name={open.value ? 'chevron-down' : 'chevron-right'} />
+      <span>{label}</span>
+    </button>
+  );
+}
+
+/** Unfolds the rest of a long text or list. */
+export function ShowMore({ open, label }: { open: Signal<boolean>; label: string }) {
+  return (
+    <button
+      type="button"
+      class="button link"
+      aria-expanded={open.value}
+      onClick={() => (open.value = !open.value)}
+    >
+      {open.value ? t('Show less') : label}
+    </button>
+  );
+}
+
+/** Text that the user must be able to trust: nothing in it is hidden or reordered. */
+export function Exact({ text }: { text: string }) {
+  return (
+    <>
+      {splitInvisible(text).map((part, index) =>
+        index % 2 === 0 ? (
+          part
+        ) : (
+          <mark key={index} class="invisible">
+            {part}
+          </mark>
+        ),
+      )}
+    </>
+  );
+}
