@@ -26,7 +26,7 @@ async function load(): Promise<void> {
   try {
     loaded.value = (await import('../transcript/transcript.tsx')).Transcript;
   } finally {
-    // Last, since it would hold up the conversation that the user came for.
+    // After the transcript, which it would otherwise delay.
     await loadToolkit();
   }
 }

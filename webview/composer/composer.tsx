@@ -21,7 +21,7 @@ import { composerInput, focusComposer } from './input.ts';
 import { describeIntent, gestureKeys } from './labels.ts';
 import { Pickers } from './pickers.tsx';
 import { type Gesture, gestureOf, intentOf } from './policy.ts';
-import { alternateDelivers, hasMessage, situation, stop, submit } from './submit.ts';
+import { alternateDelivers, hasMessage, composerState, stop, submit } from './submit.ts';
 import './composer.css';
 
 function onKeyDown(event: KeyboardEvent): void {
@@ -70,7 +70,7 @@ function Input() {
       data-testid="composer-input"
       rows={2}
       readOnly={readOnly.value}
-      placeholder={situation.value.busy ? t('Queue a task, or steer this one') : t('Describe a task')}
+      placeholder={composerState.value.busy ? t('Queue a task, or steer this one') : t('Describe a task')}
       aria-label={t('Message')}
       aria-describedby="composer-hint"
       aria-autocomplete="list"
@@ -111,7 +111,7 @@ function GestureButton({ gesture }: { gesture: Gesture }) {
   const delivers = gesture === 'alternate' && alternateDelivers.value;
   const { icon, name, detail } = delivers
     ? { icon: 'arrow-up', name: t('Deliver now'), detail: t('Cut the reply short and deliver the steering') }
-    : describeIntent(intentOf(gesture, situation.value));
+    : describeIntent(intentOf(gesture, composerState.value));
   const ready = hasMessage.value || delivers;
   return (
     <IconButton
@@ -134,10 +134,10 @@ function GestureButton({ gesture }: { gesture: Gesture }) {
 
 /** Says what Enter and the other gesture do right now, and does it on a click. */
 function Gestures() {
-  const { busy } = situation.value;
+  const { busy } = composerState.value;
   const other = busy ? 'alternate' : 'queue';
   const sentence = (gesture: Gesture) =>
-    t('{0}: {1}.', gestureKeys[gesture], describeIntent(intentOf(gesture, situation.value)).name);
+    t('{0}: {1}.', gestureKeys[gesture], describeIntent(intentOf(gesture, composerState.value)).name);
   return (
     <div class="gestures">
       <span id="composer-hint" hidden>

@@ -5,13 +5,13 @@ import type { BusyEnter } from '../../src/protocol/settings.ts';
 /** Enter, Ctrl/Cmd+Enter and Alt+Enter, or the buttons and commands that stand for them. */
 export type Gesture = 'enter' | 'alternate' | 'queue';
 
-export interface Situation {
+export interface ComposerState {
   busy: boolean;
   busyEnter: BusyEnter;
 }
 
 /** The one submission policy. */
-export function intentOf(gesture: Gesture, { busy, busyEnter }: Situation): Intent {
+export function intentOf(gesture: Gesture, { busy, busyEnter }: ComposerState): Intent {
   if (gesture === 'queue') return 'queue';
   if (!busy) return 'send';
   if (gesture === 'enter') return busyEnter;

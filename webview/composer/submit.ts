@@ -8,13 +8,13 @@ import { act, environment, note, queue, readOnly, sentCount, sessionId, status }
 import { takeUploads, uploads } from './attach.ts';
 import { contentOf, emptyDraft, isBlank } from './draft.ts';
 import { addToDraft, changeDraft, draft } from './drafts.ts';
-import { type Gesture, intentOf, isBusy, type Situation } from './policy.ts';
+import { type Gesture, intentOf, isBusy, type ComposerState } from './policy.ts';
 
 /** The turn that this page has asked to stop. An Enter can come before the host's snapshot says so. */
 const stoppedTurn = signal<TurnId>();
 const busy = computed(() => !!queue.value && isBusy(queue.value) && queue.value.turnId !== stoppedTurn.value);
 
-export const situation = computed<Situation>(() => ({
+export const composerState = computed<ComposerState>(() => ({
   busy: busy.value,
   busyEnter: environment.value?.busyEnter ?? 'queue',
 }));
@@ -67,7 +67,7 @@ export function submit(gesture: Gesture): void {
   if (!hasMessage.value) return;
 
   const sent = { sessionId: id, messageId: crypto.randomUUID(), draft: draft.value };
-  const intent = intentOf(gesture, situation.value);
+  const intent = intentOf(gesture, composerState.value);
   const turnId = busy.value ? queue.value?.turnId : undefined;
   const uploading = takeUploads(id);
 

@@ -22,7 +22,7 @@ interface GridProps<T> {
   children: (item: T, index: number, row: RowProps) => ComponentChildren;
 }
 
-const wholeUpTo = 60;
+const virtualAbove = 60;
 const overscan = 4;
 
 /**
@@ -34,8 +34,8 @@ export function Grid<T>({ label, class: name, items, keyOf, rowHeight, children,
   const [top, setTop] = useState(0);
   const [active, setActive] = useState({ key: '', index: 0 });
 
-  const windowed = items.length > wholeUpTo;
-  const count = windowed
+  const virtual = items.length > virtualAbove;
+  const count = virtual
     ? Math.ceil((grid.current?.clientHeight || innerHeight) / rowHeight) + 2 * overscan
     : items.length;
   const from = Math.max(0, Math.min(top - overscan, items.length - count));
@@ -60,7 +60,7 @@ export function Grid<T>({ label, class: name, items, keyOf, rowHeight, children,
     if (wanted.current !== undefined) rowAt(wanted.current)?.focus();
     wanted.current = undefined;
   });
-  // A row that was only scrolled out of the window must not pull the list back.
+  // A row that was only scrolled out of view must not pull the list back.
   const scrolled = useRef(top);
   const byScrolling = scrolled.current !== top;
   scrolled.current = top;
@@ -91,7 +91,7 @@ export function Grid<T>({ label, class: name, items, keyOf, rowHeight, children,
     <div
       ref={grid}
       role="grid"
-      class={`grid ${name} ${windowed ? 'windowed' : ''}`}
+      class={`grid ${name} ${virtual ? 'virtual' : ''}`}
       aria-label={label}
       aria-rowcount={items.length}
       style={{ '--row-height': `${rowHeight}px` }}
@@ -110,7 +110,7 @@ export function Grid<T>({ label, class: name, items, keyOf, rowHeight, children,
         {shown.map((item, offset) =>
           children(item, from + offset, {
             role: 'row',
-            tabIndex: from + offset === (windowed ? tabStop : activeIndex) ? 0 : -1,
+            tabIndex: from + offset === (virtual ? tabStop : activeIndex) ? 0 : -1,
             'aria-rowindex': from + offset + 1,
             'data-key': keyOf(item),
           }),

@@ -21,7 +21,7 @@ export const readOnly = computed(() => status.value?.readOnly ?? false);
 type TranscriptMessage = { type: 'view'; view: SessionView } | { type: 'deltas'; deltas: TranscriptDelta[] };
 
 let subscriber: ((message: TranscriptMessage) => void) | undefined;
-let backlog: TranscriptMessage[] = [];
+let missed: TranscriptMessage[] = [];
 
 /**
  * For the transcript, which loads late: it first hears what it has missed since the last view. Later
@@ -29,15 +29,15 @@ let backlog: TranscriptMessage[] = [];
  */
 export function subscribe(listener: (message: TranscriptMessage) => void): void {
   subscriber = listener;
-  batch(() => backlog.forEach(listener));
-  backlog = [];
+  batch(() => missed.forEach(listener));
+  missed = [];
 }
 
 function publish(message: TranscriptMessage): void {
   hasEntries.value = message.type === 'deltas' || message.view.entries.length > 0;
   if (subscriber) subscriber(message);
-  else if (message.type === 'view') backlog = [message];
-  else backlog.push(message);
+  else if (message.type === 'view') missed = [message];
+  else missed.push(message);
 }
 
 onHostMessage((message) =>

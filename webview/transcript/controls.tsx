@@ -89,7 +89,7 @@ export function ShowMore({ open, label }: { open: Signal<boolean>; label: string
 }
 
 /** Text that the user must be able to trust: nothing in it is hidden or reordered. */
-export function Exact({ text }: { text: string }) {
+export function ExactText({ text }: { text: string }) {
   return (
     <>
       {splitInvisible(text).map((part, index) =>

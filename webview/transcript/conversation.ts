@@ -2,9 +2,9 @@ import { computed, signal } from '@preact/signals';
 import type { MessageId, SessionId } from '../../src/protocol/message.ts';
 import type { Entry } from '../../src/protocol/transcript.ts';
 import { ask, queue, subscribe } from '../host/store.ts';
-import { EntryWindow } from './list/entry-window.ts';
+import { LoadedEntries } from './list/loaded-entries.ts';
 
-export const conversation = signal<{ sessionId: SessionId; entries: EntryWindow }>();
+export const conversation = signal<{ sessionId: SessionId; entries: LoadedEntries }>();
 
 /** Logged messages that the queue may still list: the record can arrive before the item's retirement. */
 const logged = signal<readonly MessageId[]>([]);
@@ -32,7 +32,7 @@ subscribe((message) => {
     if (shown?.sessionId === sessionId) return shown.entries.refresh(entries);
     conversation.value = {
       sessionId,
-      entries: new EntryWindow(entries, (before) => ask('getTranscript', { sessionId, before })),
+      entries: new LoadedEntries(entries, (before) => ask('getTranscript', { sessionId, before })),
     };
     return;
   }

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { useMemo, useState } from 'preact/hooks';
 import { Button } from '../controls/toolkit.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { Exact } from './controls.tsx';
+import { ExactText } from './controls.tsx';
 
 const linesAtATime = 400;
 const classes: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
@@ -20,7 +20,7 @@ export function Diff({ diff }: { diff: string }) {
     <div class="diff">
       {lines.slice(0, shown).map((line, index) => (
         <div key={index} class={classes[line.charAt(0)]}>
-          <Exact text={hunkTitle(line) ?? line} />
+          <ExactText text={hunkTitle(line) ?? line} />
         </div>
       ))}
       {lines.length > shown && (

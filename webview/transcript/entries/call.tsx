@@ -6,7 +6,7 @@ import { Icon, IconButton } from '../../controls/controls.tsx';
 import { Button } from '../../controls/toolkit.tsx';
 import { formatNumber } from '../../host/locale.ts';
 import { act } from '../../host/store.ts';
-import { Disclosure, Exact, Link } from '../controls.tsx';
+import { Disclosure, ExactText, Link } from '../controls.tsx';
 import { Diff, LineCounts } from '../diff.tsx';
 import type { Row } from '../list/rows.ts';
 import { selectionIn } from '../selection.ts';
@@ -49,11 +49,11 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
           <span class="muted">{kindLabel(call)}</span>{' '}
           {path === undefined ? (
             <span class={isCommand || kind === 'search' ? 'call-code' : undefined}>
-              <Exact text={isOpen ? title : title.slice(0, 300)} />
+              <ExactText text={isOpen ? title : title.slice(0, 300)} />
             </span>
           ) : (
             <Link target={{ kind: 'file', path, line }}>
-              <Exact text={title} />
+              <ExactText text={title} />
             </Link>
           )}
         </span>
@@ -95,7 +95,7 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
 const shownCalls = 3;
 
 /** Consecutive reads and searches. Folding hides only those that simply ran. */
-export function LookGroup({ slots }: Pick<Row, 'slots'>) {
+export function ReadGroup({ slots }: Pick<Row, 'slots'>) {
   const calls = slots.flatMap((slot) => {
     const entry = slot.entry.value;
     return entry.kind === 'call' ? [{ slot, call: entry.call }] : [];

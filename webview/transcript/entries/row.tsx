@@ -5,7 +5,7 @@ import { Icon } from '../../controls/controls.tsx';
 import { Disclosure } from '../controls.tsx';
 import type { Row, Slot } from '../list/rows.ts';
 import { Markdown } from '../markdown/markdown.tsx';
-import { Call, LookGroup } from './call.tsx';
+import { Call, ReadGroup } from './call.tsx';
 import { RunSummary, TurnEnd } from './turn-end.tsx';
 import { LoggedMessage } from './user-message.tsx';
 import './entries.css';
@@ -38,7 +38,7 @@ function EntryView({ slot }: { slot: Slot }) {
 export const RowView = memo(
   ({ row: { shape, slots } }: { row: Row }) => (
     <div class="transcript-row" data-entry={slots[0].index}>
-      {shape === 'look' ? <LookGroup slots={slots} /> : <EntryView slot={slots[0]} />}
+      {shape === 'read-group' ? <ReadGroup slots={slots} /> : <EntryView slot={slots[0]} />}
     </div>
   ),
   ({ row: a }, { row: b }) =>

@@ -19,7 +19,7 @@ function fold(text: string): string {
   return rest.length > 200 || rest.split('\n').length > 4 ? `${start.toWellFormed().trimEnd()}…` : text;
 }
 
-/** `start` until the host has sent the rest, which is asked for only when `wanted`. */
+/** The whole text of a message, fetched only when `wanted`. Until it comes, `start`. */
 function useText(messageId: MessageId, start: string, wanted: boolean | undefined): string {
   const [whole, setWhole] = useState<string>();
   useEffect(() => {

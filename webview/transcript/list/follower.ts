@@ -5,7 +5,7 @@ import { selectionIn } from '../selection.ts';
 const reach = 32;
 
 /** Keeps a scroller at its end for as long as the user leaves it there. */
-export class Follower {
+export class EndFollower {
   readonly following = signal(true);
   /** There is more below than the user can see. */
   readonly away = signal(false);
@@ -37,7 +37,7 @@ export class Follower {
     // A button that moves between press and release is not clicked.
     const press = (event: PointerEvent) => {
       this.#isPressed = event.button === 0;
-      if (this.#isPressed && this.following.peek()) brake(scroller);
+      if (this.#isPressed && this.following.peek()) stopVirtuaFollowing(scroller);
     };
     scroller.addEventListener('pointerdown', press, options);
     for (const type of ['pointerup', 'pointercancel', 'blur'])
@@ -62,7 +62,7 @@ export class Follower {
     const scroller = this.#scroller;
     if (!scroller) return;
     if (this.following.peek() && selectionIn(scroller)) {
-      brake(scroller);
+      stopVirtuaFollowing(scroller);
       this.following.value = false;
     }
     if (!this.following.peek() && distance(scroller) < 2) this.#resume(scroller);
@@ -105,7 +105,7 @@ export class Follower {
  * While its last scroll was downwards, virtua keeps the end of a growing row in place, and so would go on
  * following by itself. It has no option for that, so it is shown one pixel upwards.
  */
-function brake(scroller: HTMLElement): void {
+function stopVirtuaFollowing(scroller: HTMLElement): void {
   scroller.dispatchEvent(new Event('scroll'));
   scroller.scrollTop -= 1;
   scroller.dispatchEvent(new Event('scroll'));

@@ -9,8 +9,8 @@ import { pendingItems } from '../conversation.ts';
 import { RowView } from '../entries/row.tsx';
 import { selectionIn } from '../selection.ts';
 import { Tail } from '../tail/tail.tsx';
-import type { EntryWindow, Stretch } from './entry-window.ts';
-import { Follower } from './follower.ts';
+import type { LoadedEntries, IndexRange } from './loaded-entries.ts';
+import { EndFollower } from './follower.ts';
 
 /** Up to this many entries are all in the page, for Find and for screen readers. */
 const shortConversation = 150;
@@ -23,14 +23,14 @@ const guessedHeight = 60;
  * Adding items at the start would have virtua hold its place from the end, and a streaming reply then
  * drags the reader along.
  */
-export function List({ entries }: { entries: EntryWindow }) {
+export function List({ entries }: { entries: LoadedEntries }) {
   const layout = entries.layout.value;
   const { total, held, rows } = layout;
   const scroller = useRef<HTMLDivElement>(null);
   const tail = useRef<HTMLDivElement>(null);
   const virtualizer = useRef<VirtualizerHandle>(null);
-  const follower = useMemo(() => new Follower(), []);
-  const [inUse, setInUse] = useState<Stretch>();
+  const follower = useMemo(() => new EndFollower(), []);
+  const [inUse, setInUse] = useState<IndexRange>();
   const isShort = total <= shortConversation;
   const heightOf = (index: number) => virtualizer.current?.getItemSize(index) ?? guessedHeight;
 
@@ -52,12 +52,12 @@ export function List({ entries }: { entries: EntryWindow }) {
     const element = scroller.current!;
     const lifetime = new AbortController();
     follower.attach(element, tail.current!, lifetime.signal);
-    let last: Stretch | undefined;
+    let last: IndexRange | undefined;
     const trackUse = () => {
-      const stretch = entriesInUse(element);
-      if (String(stretch) === String(last)) return;
-      entries.keep(stretch);
-      setInUse((last = stretch));
+      const range = entriesInUse(element);
+      if (String(range) === String(last)) return;
+      entries.keep(range);
+      setInUse((last = range));
     };
     document.addEventListener('selectionchange', trackUse, { signal: lifetime.signal });
     element.addEventListener('focusin', trackUse, { signal: lifetime.signal });
@@ -141,7 +141,7 @@ export function List({ entries }: { entries: EntryWindow }) {
 }
 
 /** The rows that hold the selection or the focus. They stay in the page however far they are scrolled. */
-function entriesInUse(scroller: HTMLElement): Stretch | undefined {
+function entriesInUse(scroller: HTMLElement): IndexRange | undefined {
   const selection = selectionIn(scroller);
   const nodes = selection ? [selection.anchorNode, selection.focusNode] : [document.activeElement];
   const indexes = nodes.flatMap((node) => {

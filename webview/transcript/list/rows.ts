@@ -4,15 +4,15 @@ import { MarkdownStream } from '../markdown/stream.ts';
 
 type Field = 'text' | 'reasoning';
 
-/** `look` is a read or a search. Consecutive ones share a row. */
-type Shape = 'hidden' | 'look' | 'own-row';
+/** How an entry is laid out. Consecutive reads and searches share one `read-group` row. */
+type Shape = 'hidden' | 'read-group' | 'own-row';
 
 function shapeOf(entry: Entry): Shape {
   switch (entry.kind) {
     case 'assistant':
       return /\S/.test(entry.text) || /\S/.test(entry.reasoning) ? 'own-row' : 'hidden';
     case 'call':
-      return entry.call.kind === 'read' || entry.call.kind === 'search' ? 'look' : 'own-row';
+      return entry.call.kind === 'read' || entry.call.kind === 'search' ? 'read-group' : 'own-row';
     case 'turn-end':
       return entry.turn.ending.outcome === 'completed' && entry.turn.files.length === 0
         ? 'hidden'
@@ -85,7 +85,7 @@ export function rowsOf(slots: readonly Slot[]): Map<number, Row> {
   let last: Row | undefined;
   for (const slot of slots) {
     const { shape } = slot;
-    if (shape === 'look' && last?.shape === 'look' && spanOf(last.slots[0]) === spanOf(slot))
+    if (shape === 'read-group' && last?.shape === 'read-group' && spanOf(last.slots[0]) === spanOf(slot))
       last.slots.push(slot);
     else if (shape !== 'hidden') rows.set(slot.index, (last = { shape, slots: [slot] }));
   }

@@ -8,7 +8,7 @@ import { Button, Choices, TextField } from '../../controls/toolkit.tsx';
 import { formatList } from '../../host/locale.ts';
 import { pageState, updatePageState } from '../../host/page-state.ts';
 import { act, readOnly, status } from '../../host/store.ts';
-import { Exact } from '../controls.tsx';
+import { ExactText } from '../controls.tsx';
 import { Diff } from '../diff.tsx';
 
 /** Below the scroller and not in it: a card is in reach wherever the user is reading, and moves nothing. */
@@ -42,30 +42,30 @@ function Approval({ cardId, card }: { cardId: string; card: ApprovalCard }) {
         <p class="card-title">
           <Icon name="shield" />
           <span>
-            <Exact text={card.title} />
+            <ExactText text={card.title} />
           </span>
         </p>
         {card.reason && (
           <p class="aside muted">
-            <Exact text={card.reason} />
+            <ExactText text={card.reason} />
           </p>
         )}
         {card.detail !== undefined && (
           <pre class="card-detail">
-            <Exact text={card.detail} />
+            <ExactText text={card.detail} />
           </pre>
         )}
         {card.diffs?.map(({ path, diff }, index) => (
           <div key={index}>
             <p class="aside">
-              <Exact text={path} />
+              <ExactText text={path} />
             </p>
             <Diff diff={diff} />
           </div>
         ))}
         {always && (
           <p class="aside muted">
-            <Exact text={t('"Always allow" covers, in this workspace: {0}', formatList(always))} />
+            <ExactText text={t('"Always allow" covers, in this workspace: {0}', formatList(always))} />
           </p>
         )}
       </div>

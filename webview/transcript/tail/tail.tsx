@@ -117,7 +117,7 @@ function RunningStatus() {
   const detail = steering.length > 0 ? describeWait(activity, card) : describeActivity(activity, card);
   return (
     <div class="running-status" role="group" aria-label={t('Status')} data-testid="running-status">
-      {/* Still: while anything spins, the browser makes Stop and steering wait for its next frame. */}
+      {/* Not a spinner: while anything spins, the browser makes Stop and steering wait for its next frame. */}
       <Icon name={card ? 'debug-pause' : 'pulse'} />
       <div>
         <div>

@@ -3,7 +3,7 @@ import type { Entry, TranscriptDelta } from '../../../src/protocol/transcript.ts
 import { type Row, rowsOf, Slot } from './rows.ts';
 
 /** The indexes of a first and a last entry. */
-export type Stretch = readonly [first: number, last: number];
+export type IndexRange = readonly [first: number, last: number];
 
 /** How many entries on each side of the reader are loaded, and how many are kept once loaded. */
 const loadedAround = 75;
@@ -20,13 +20,13 @@ interface Layout {
 }
 
 /** The entries of one session that the page holds: those around the reader, and the newest. */
-export class EntryWindow {
+export class LoadedEntries {
   readonly layout = signal<Layout>({ total: 0, held: new Set(), rows: new Map() });
   readonly #slots = new Map<number, Slot>();
   readonly #getPage: (before: number) => Promise<Entry[]>;
   #total = 0;
-  #inSight: Stretch | undefined;
-  #inUse: Stretch | undefined;
+  #inSight: IndexRange | undefined;
+  #inUse: IndexRange | undefined;
   #isLoading = false;
 
   constructor(newest: Entry[], getPage: (before: number) => Promise<Entry[]>) {
@@ -48,7 +48,7 @@ export class EntryWindow {
         reshaped = true;
       }
     }
-    if (reshaped) this.#lay();
+    if (reshaped) this.#updateLayout();
   }
 
   /** Takes in a view of the session. What it leaves out may have changed, and is loaded again when needed. */
@@ -58,17 +58,17 @@ export class EntryWindow {
     for (const index of this.#slots.keys())
       if (index < first || index >= this.#total) this.#slots.delete(index);
     this.apply(newest.map((entry) => ({ op: 'put', entry })));
-    this.#lay();
+    this.#updateLayout();
   }
 
-  /** Keeps what is held of a stretch, however far the reader scrolls from it. */
-  keep(stretch: Stretch | undefined): void {
-    this.#inUse = stretch;
+  /** Keeps what is held of a range, however far the reader scrolls from it. */
+  keep(range: IndexRange | undefined): void {
+    this.#inUse = range;
   }
 
   /** Loads whatever is missing around what the reader sees. */
-  async show(stretch: Stretch): Promise<void> {
-    this.#inSight = stretch;
+  async show(range: IndexRange): Promise<void> {
+    this.#inSight = range;
     if (this.#isLoading) return;
     this.#isLoading = true;
     try {
@@ -98,9 +98,9 @@ export class EntryWindow {
     return end! + 1;
   }
 
-  #lay(): void {
-    const isIn = (index: number, stretch: Stretch | undefined, margin: number) =>
-      stretch !== undefined && index >= stretch[0] - margin && index <= stretch[1] + margin;
+  #updateLayout(): void {
+    const isIn = (index: number, range: IndexRange | undefined, margin: number) =>
+      range !== undefined && index >= range[0] - margin && index <= range[1] + margin;
     for (const index of this.#slots.keys()) {
       const isKept =
         index >= this.#total - keptAtEnd ||
