@@ -12,7 +12,7 @@ export class ChatHistory {
   #length = 0;
 
   /** Whether a message, once sent, is always sent the same. A cache marker, for one, moves to the last. */
-  static suits({ api, compat, id }: ModelSpec, { messages: [first] }: TranscriptContext): boolean {
+  static canCache({ api, compat, id }: ModelSpec, { messages: [first] }: TranscriptContext): boolean {
     const hasMarkers = (compat && 'cacheControlFormat' in compat) || id.startsWith('anthropic/');
     return (
       api === 'openai-completions' &&

@@ -2,12 +2,12 @@ import type { AssistantMessage } from '@earendil-works/pi-ai';
 import { isContextOverflow } from '@earendil-works/pi-ai/utils/overflow';
 import { t } from '@vscode/l10n';
 import type { Remedy } from '../protocol/turn.ts';
-import { parseJson, type Trouble } from './http.ts';
+import { parseJson, type HttpFailure } from './http.ts';
 import type { ModelError } from './model.ts';
 import { retryAfterMs } from './retry-after.ts';
 
-/** Whom a request went to. */
-export interface Addressee {
+/** Where a request went. */
+export interface Destination {
   label: string;
   baseUrl: string;
   key: string | undefined;
@@ -42,22 +42,26 @@ export function isOverflow(text: string): boolean {
 }
 
 /** A 404 that is about the path, not about the model. */
-export function isWrongPath({ status, text }: Trouble): boolean {
+export function isWrongPath({ status, text }: HttpFailure): boolean {
   return (
     (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\/\S+ is|no endpoints found/i.test(text)
   );
 }
 
 /** Turns what went wrong into one sentence, what mends it, and whether trying again may help. */
-export function explain(trouble: Trouble, to: Addressee): ModelError {
-  const detail = serverWords(trouble, to.key);
-  if (trouble.code) return explainConnection(trouble.code, detail, to);
-  const error = explainRefusal(trouble, detail, to);
-  const wait = retryAfterMs(trouble);
+export function explain(failure: HttpFailure, to: Destination): ModelError {
+  const detail = serverMessage(failure, to.key);
+  if (failure.code) return explainConnection(failure.code, detail, to);
+  const error = explainRefusal(failure, detail, to);
+  const wait = retryAfterMs(failure);
   return wait === undefined ? error : { ...error, retryAfterMs: wait };
 }
 
-function explainConnection(code: string, detail: string, { label, baseUrl, reached }: Addressee): ModelError {
+function explainConnection(
+  code: string,
+  detail: string,
+  { label, baseUrl, reached }: Destination,
+): ModelError {
   const { origin } = new URL(baseUrl);
   // A server that has replied before may be restarting, or its tunnel coming back after sleep.
   if (!reached && code === 'ECONNREFUSED')
@@ -87,18 +91,18 @@ function explainConnection(code: string, detail: string, { label, baseUrl, reach
 }
 
 function explainRefusal(
-  trouble: Trouble,
+  failure: HttpFailure,
   detail: string,
-  { label, baseUrl, key, model }: Addressee,
+  { label, baseUrl, key, model }: Destination,
 ): ModelError {
-  const { status, text } = trouble;
+  const { status, text } = failure;
   if (status === 401 || badKey.test(text) || (status === 403 && !key))
     return fatal(
       key ? t('{0} did not accept the API key.', label) : t('{0} needs an API key.', label),
       'set-api-key',
     );
   // With Retry-After, OpenRouter's 402 means only that too much is being spent at once.
-  const mustWait = status === 402 && !!trouble.headers?.['retry-after'];
+  const mustWait = status === 402 && !!failure.headers?.['retry-after'];
   if (!mustWait && (status === 402 || spent.test(text)))
     return fatal(t('The quota or credit at {0} is used up: {1}', label, detail), 'select-model');
   if ((status === 429 && !overAllowance.test(text)) || mustWait)
@@ -110,7 +114,7 @@ function explainRefusal(
     };
   if (status === 407)
     return fatal(t('The proxy asks for a user name and password; check the editor’s proxy settings.'));
-  if (status && (status < 400 || isWrongPath(trouble)))
+  if (status && (status < 400 || isWrongPath(failure)))
     return fatal(
       t('There is no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
       'open-settings',
@@ -131,7 +135,7 @@ function explainRefusal(
 }
 
 /** The server's own message, on one short line and without the key, which some servers repeat. */
-function serverWords({ status, text }: Trouble, key: string | undefined): string {
+function serverMessage({ status, text }: HttpFailure, key: string | undefined): string {
   const words = text.trimStart().startsWith('<') ? '' : (findMessage(parseJson(text)) ?? text);
   const line = (key ? words.replaceAll(key, '…') : words).replace(/\s+/g, ' ').trim();
   return line.length > 300 ? `${line.slice(0, 300)}…` : line || (status ? `HTTP ${status}` : '');

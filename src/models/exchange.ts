@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import { connectionTrouble, type HttpRequest, isOk, refusalTrouble, send, type Trouble } from './http.ts';
+import { connectionFailure, type HttpRequest, isOk, readRefusal, send, type HttpFailure } from './http.ts';
 
 /** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
-export class Exchange {
-  trouble: Trouble | undefined;
+export class Transport {
+  failure: HttpFailure | undefined;
   /** The `messages` of the body, where they were encoded apart from the rest. */
   messages: Buffer[] | undefined;
   readonly #request: HttpRequest;
@@ -22,9 +22,9 @@ export class Exchange {
       const body = this.#body(init?.body as string);
       const response = await send((url as string | URL).toString(), { ...this.#request, headers, body });
       if (isOk(response)) return new Response(this.#stream(response));
-      this.trouble = await refusalTrouble(response);
+      this.failure = await readRefusal(response);
     } catch (error) {
-      this.trouble = connectionTrouble(error);
+      this.failure = connectionFailure(error);
     }
     throw new Error('The request failed');
   };
@@ -42,12 +42,12 @@ export class Exchange {
           // A page or a JSON body in place of a stream: a wrong address, or a gateway's late error.
           const text = chunk.toString('utf8', 0, 4096);
           if (/^\s*[<{]/.test(text))
-            this.trouble = text.includes('"error"') ? { text } : { text, status: 200 };
+            this.failure = text.includes('"error"') ? { text } : { text, status: 200 };
         });
         response.on('data', (chunk: Buffer) => cancelled || controller.enqueue(chunk));
         response.on('end', () => cancelled || controller.close());
         response.on('error', (error) => {
-          if (!cancelled) this.trouble = connectionTrouble(error);
+          if (!cancelled) this.failure = connectionFailure(error);
           controller.error(error);
         });
       },

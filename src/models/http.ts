@@ -11,7 +11,7 @@ export interface HttpRequest {
 }
 
 /** What is known of a request that went wrong. */
-export interface Trouble {
+export interface HttpFailure {
   /** Absent when no reply began, or when it failed midway. */
   status?: number;
   headers?: IncomingHttpHeaders;
@@ -73,11 +73,11 @@ export async function readText(response: IncomingMessage, limit: number): Promis
   return text;
 }
 
-export async function refusalTrouble(response: IncomingMessage): Promise<Trouble> {
+export async function readRefusal(response: IncomingMessage): Promise<HttpFailure> {
   return { status: response.statusCode, headers: response.headers, text: await readText(response, 16_384) };
 }
 
-export function connectionTrouble(error: unknown): Trouble {
+export function connectionFailure(error: unknown): HttpFailure {
   const { code, name, message } = error as NodeJS.ErrnoException;
   return { code: typeof code === 'string' ? code : name, text: message };
 }
@@ -86,13 +86,13 @@ export function connectionTrouble(error: unknown): Trouble {
 export async function requestJson(
   url: string,
   { json, ...request }: Omit<HttpRequest, 'body'> & { json?: object },
-): Promise<{ value: unknown } | { trouble: Trouble }> {
+): Promise<{ value: unknown } | { failure: HttpFailure }> {
   try {
     const response = await send(url, { ...request, body: json && [Buffer.from(JSON.stringify(json))] });
-    if (!isOk(response)) return { trouble: await refusalTrouble(response) };
+    if (!isOk(response)) return { failure: await readRefusal(response) };
     return { value: parseJson(await readText(response, 2 ** 24)) };
   } catch (error) {
-    return { trouble: connectionTrouble(error) };
+    return { failure: connectionFailure(error) };
   }
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { baseUrls, type Endpoint, type EndpointModel } from './endpoints.ts';
 import { explain, isWrongPath } from './errors.ts';
-import { requestJson, type Trouble } from './http.ts';
+import { requestJson, type HttpFailure } from './http.ts';
 import type { ModelError } from './model.ts';
 import { accessHeaders, libraryApi } from './wire-formats.ts';
 
@@ -44,19 +44,19 @@ export async function listModels(
   const headers = accessHeaders(libraryApi[endpoint.api], key);
   const signal = AbortSignal.timeout(10_000);
   const candidates = baseUrls(endpoint);
-  let trouble: Trouble = { status: 200, text: '' };
+  let failure: HttpFailure = { status: 200, text: '' };
   for (const baseUrl of candidates) {
     const answer = await requestJson(baseUrl + paths[endpoint.api], { headers, signal });
     if ('value' in answer) {
       const { data } = listing.safeParse(answer.value);
       if (data) return { models: toModels(data) };
-    } else if (!isWrongPath((trouble = answer.trouble))) {
+    } else if (!isWrongPath((failure = answer.failure))) {
       break;
     }
   }
   return {
-    error: explain(trouble, { label: endpoint.name, baseUrl: candidates[0], key }),
-    unreachable: !trouble.status,
+    error: explain(failure, { label: endpoint.name, baseUrl: candidates[0], key }),
+    unreachable: !failure.status,
   };
 }
 

@@ -31,9 +31,9 @@ export async function inspectLmStudio(
     // A model that is loaded for a request, unlike one loaded by command, is unloaded again when idle.
     const json = { model: id, messages: [{ role: 'user', content: 'Hi' }], max_tokens: 1 };
     const answer = await callServer(endpoint, key, 'v1/chat/completions', json, 300);
-    if ('trouble' in answer) {
-      const addressee = { label: endpoint.name, baseUrl: endpoint.baseUrl, key };
-      return { error: explain(answer.trouble, addressee), canEnlarge: false };
+    if ('failure' in answer) {
+      const destination = { label: endpoint.name, baseUrl: endpoint.baseUrl, key };
+      return { error: explain(answer.failure, destination), canEnlarge: false };
     }
     instances = await loadedInstances();
   }

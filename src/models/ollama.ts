@@ -81,5 +81,5 @@ export async function enlargeContext(
   const json = { model, from: id, parameters: { num_ctx: enlargedContext }, stream: false };
   const answer = await callServer(endpoint, key, 'api/create', json, 60);
   if ('value' in answer) return { id: model };
-  return { error: explain(answer.trouble, { label: endpoint.name, baseUrl: endpoint.baseUrl, key }) };
+  return { error: explain(answer.failure, { label: endpoint.name, baseUrl: endpoint.baseUrl, key }) };
 }

@@ -18,7 +18,7 @@ export function dropOutputLimit(payload: Payload): void {
 }
 
 /** Gemini wants the first call of each reply signed, and takes this word for one that it did not write. */
-export function excuseUnsignedCalls(payload: Payload): void {
+export function addPlaceholderSignatures(payload: Payload): void {
   for (const { parts } of payload.contents ?? []) {
     const call = parts?.find((part) => part.functionCall);
     if (call) call.thoughtSignature ??= 'skip_thought_signature_validator';

@@ -1,11 +1,11 @@
-import type { Trouble } from './http.ts';
+import type { HttpFailure } from './http.ts';
 
 const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 /** No limit lasts longer, and a far longer wait would end on no date that can be shown. */
 const longestWaitMs = 366 * 24 * 3_600_000;
 
 /** How long the server asks to be left alone, in whichever way its provider says so. */
-export function retryAfterMs({ status, headers = {}, text }: Trouble): number | undefined {
+export function retryAfterMs({ status, headers = {}, text }: HttpFailure): number | undefined {
   const header = (name: string) => headers[name]?.toString();
   const exact = header('retry-after-ms');
   // Gemini names its delay in the body.

@@ -7,10 +7,10 @@ import { ChatHistory } from './chat-history.ts';
 import { ContextBuilder } from './context.ts';
 import { explain, isOverflow, isWrongPath } from './errors.ts';
 import { estimateUsage } from './estimate.ts';
-import { Exchange } from './exchange.ts';
-import type { Trouble } from './http.ts';
+import { Transport } from './exchange.ts';
+import type { HttpFailure } from './http.ts';
 import type { Model, ModelRequest, Reply, StreamOptions } from './model.ts';
-import { dropOutputLimit, excuseUnsignedCalls, type Payload } from './payload.ts';
+import { dropOutputLimit, addPlaceholderSignatures, type Payload } from './payload.ts';
 import type { ModelSpec } from './providers.ts';
 import { readReply } from './reply.ts';
 import { accessHeaders, type StreamReply } from './wire-formats.ts';
@@ -30,7 +30,7 @@ export interface ServedModelParts {
 }
 
 /** What a server's refusals have shown that it needs. */
-interface Manner {
+interface Workarounds {
   baseUrl: string;
   /** User and assistant must take turns. */
   alternate: boolean;
@@ -58,8 +58,8 @@ export class ServedModel implements Model {
   readonly #parts: ServedModelParts;
   readonly #context: ContextBuilder;
   /** By each conversation's first message, so that it goes when the conversation does. */
-  readonly #histories = new WeakMap<Message, { history: ChatHistory; manner: Manner }>();
-  #manner: Manner;
+  readonly #histories = new WeakMap<Message, { history: ChatHistory; workarounds: Workarounds }>();
+  #workarounds: Workarounds;
   #reached = false;
 
   constructor(parts: ServedModelParts) {
@@ -69,21 +69,21 @@ export class ServedModel implements Model {
     this.#parts = parts;
     this.#context = new ContextBuilder(id, spec);
     const alternate = spec.api === 'mistral-conversations';
-    this.#manner = { baseUrl: spec.baseUrl, alternate, signedCalls: false };
+    this.#workarounds = { baseUrl: spec.baseUrl, alternate, signedCalls: false };
   }
 
   async stream(request: ModelRequest, options: StreamOptions): Promise<Reply> {
     const { label, spec, key } = this.#parts;
-    let manner = this.#manner;
+    let workarounds = this.#workarounds;
     for (;;) {
-      const { message, content, trouble } = await this.#attempt(request, options, manner);
-      const mended = message.stopReason === 'error' && this.#mend(manner, trouble, request);
-      if (mended) {
-        manner = mended;
+      const { message, content, failure } = await this.#attempt(request, options, workarounds);
+      const next = message.stopReason === 'error' && this.#findWorkaround(workarounds, failure, request);
+      if (next) {
+        workarounds = next;
         continue;
       }
       if (content.length > 0) {
-        this.#manner = manner;
+        this.#workarounds = workarounds;
         this.#reached = true;
       }
       const usage =
@@ -91,30 +91,31 @@ export class ServedModel implements Model {
       if (message.stopReason === 'aborted' || message.stopReason === 'length')
         return { content, usage, stop: message.stopReason };
       if (message.stopReason !== 'error') return { content, usage, stop: 'end' };
-      const addressee = { label, key, baseUrl: spec.baseUrl, model: spec.id, reached: this.#reached };
-      return { content, usage, stop: 'error', error: explain(trouble, addressee) };
+      const destination = { label, key, baseUrl: spec.baseUrl, model: spec.id, reached: this.#reached };
+      return { content, usage, stop: 'error', error: explain(failure, destination) };
     }
   }
 
-  async #attempt(request: ModelRequest, { signal, onDelta }: StreamOptions, manner: Manner) {
+  async #attempt(request: ModelRequest, { signal, onDelta }: StreamOptions, workarounds: Workarounds) {
     const { key, streamReply, silenceMs } = this.#parts;
-    const spec = withManner(this.#parts.spec, manner);
+    const spec = withWorkarounds(this.#parts.spec, workarounds);
     const reasoning = thinkingLevel(spec, request.thinking);
     const namesEffort =
       spec.compat && 'supportsMidConvoEffort' in spec.compat && spec.compat.supportsMidConvoEffort;
     const effort = namesEffort && reasoning ? (spec.thinkingLevelMap?.[reasoning] ?? reasoning) : undefined;
-    const exchange = new Exchange({
+    const transport = new Transport({
       headers: { ...spec.headers, ...accessHeaders(spec.api, key) },
       signal,
       silenceMs,
     });
-    const context = this.#context.build(request, manner.alternate, effort);
+    const context = this.#context.build(request, workarounds.alternate, effort);
     const first = context.messages[1];
-    const history = first && ChatHistory.suits(spec, context) ? this.#history(first, manner) : undefined;
+    const history =
+      first && ChatHistory.canCache(spec, context) ? this.#history(first, workarounds) : undefined;
     const events = streamReply(spec, history?.unsent(context) ?? context, {
-      // The exchange adds the real key. Given none, the SDKs would look for one in the environment.
+      // The transport adds the real key. Given none, the SDKs would look for one in the environment.
       apiKey: 'sk-unused',
-      fetch: exchange.fetch,
+      fetch: transport.fetch,
       signal,
       reasoning,
       maxTokens: history && clampMaxTokensToContext(spec, context, spec.maxTokens),
@@ -125,53 +126,62 @@ export class ServedModel implements Model {
       onPayload: (made) => {
         const payload = made as Payload;
         if (!spec.maxTokens) dropOutputLimit(payload);
-        if (manner.signedCalls) excuseUnsignedCalls(payload);
-        if (manner.noSummaries) delete payload.reasoning?.summary;
+        if (workarounds.signedCalls) addPlaceholderSignatures(payload);
+        if (workarounds.noSummaries) delete payload.reasoning?.summary;
         if (!history) return;
-        exchange.messages = history.encode(context, payload.messages ?? []);
+        transport.messages = history.encode(context, payload.messages ?? []);
         delete payload.messages;
       },
     });
     const { message, content } = await readReply(events, onDelta);
     const text = `${message.rawStopReason === 'refusal' ? 'Refusal: ' : ''}${message.errorMessage ?? ''}`;
-    return { message, content, trouble: exchange.trouble ?? { text } };
+    return { message, content, failure: transport.failure ?? { text } };
   }
 
-  #history(first: Message, manner: Manner): ChatHistory {
+  #history(first: Message, workarounds: Workarounds): ChatHistory {
     let kept = this.#histories.get(first);
-    if (kept?.manner !== manner) this.#histories.set(first, (kept = { history: new ChatHistory(), manner }));
+    if (kept?.workarounds !== workarounds)
+      this.#histories.set(first, (kept = { history: new ChatHistory(), workarounds }));
     return kept.history;
   }
 
   /** Another way to put the same request, where the refusal shows one. Each is tried at most once. */
-  #mend(manner: Manner, trouble: Trouble, { messages, thinking }: ModelRequest): Manner | undefined {
+  #findWorkaround(
+    workarounds: Workarounds,
+    failure: HttpFailure,
+    { messages, thinking }: ModelRequest,
+  ): Workarounds | undefined {
     const { otherBaseUrl, spec } = this.#parts;
-    if (isWrongPath(trouble) && otherBaseUrl && !this.#reached && manner.baseUrl !== otherBaseUrl)
-      return { ...manner, baseUrl: otherBaseUrl };
-    const { status, text } = trouble;
+    if (isWrongPath(failure) && otherBaseUrl && !this.#reached && workarounds.baseUrl !== otherBaseUrl)
+      return { ...workarounds, baseUrl: otherBaseUrl };
+    const { status, text } = failure;
     const isRefusal = status ? [400, 404, 422, 500].includes(status) : lateRefusal.test(text);
     if (!isRefusal || isOverflow(text)) return undefined;
-    if (!manner.noSummaries && /reasoning.summar/i.test(text)) return { ...manner, noSummaries: true };
-    if (!manner.newLimitName && /use .?max_completion_tokens/i.test(text))
-      return { ...manner, newLimitName: true };
-    if (!manner.signedCalls && unsignedRefusal.test(text)) return { ...manner, signedCalls: true };
+    if (!workarounds.noSummaries && /reasoning.summar/i.test(text))
+      return { ...workarounds, noSummaries: true };
+    if (!workarounds.newLimitName && /use .?max_completion_tokens/i.test(text))
+      return { ...workarounds, newLimitName: true };
+    if (!workarounds.signedCalls && unsignedRefusal.test(text)) return { ...workarounds, signedCalls: true };
     // What a server won't take would otherwise fail every later request of the session too.
-    if (signatureRefusal.test(text) && this.#context.leaveOutSignatures(messages)) return manner;
-    if (imageRefusal.test(text) && this.#context.leaveOutImages(messages)) return manner;
-    if (!manner.alternate && roleRefusal.test(text) && messages.length > 1)
-      return { ...manner, alternate: true };
+    if (signatureRefusal.test(text) && this.#context.leaveOutSignatures(messages)) return workarounds;
+    if (imageRefusal.test(text) && this.#context.leaveOutImages(messages)) return workarounds;
+    if (!workarounds.alternate && roleRefusal.test(text) && messages.length > 1)
+      return { ...workarounds, alternate: true };
     if (
-      !manner.mustThink &&
+      !workarounds.mustThink &&
       !thinkingLevel(spec, thinking) &&
       spec.reasoning &&
       /reasoning|think/i.test(text)
     )
-      return { ...manner, mustThink: true };
+      return { ...workarounds, mustThink: true };
     return undefined;
   }
 }
 
-function withManner(spec: ModelSpec, { baseUrl, alternate, mustThink, newLimitName }: Manner): ModelSpec {
+function withWorkarounds(
+  spec: ModelSpec,
+  { baseUrl, alternate, mustThink, newLimitName }: Workarounds,
+): ModelSpec {
   const compat = {
     ...spec.compat,
     // On the chat API a tool's image travels in a user message, which the library must then bridge.

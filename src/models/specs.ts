@@ -8,7 +8,7 @@ import { libraryApi } from './wire-formats.ts';
 const assumedContext = 128_000;
 
 /** A gateway that speaks a provider's own format usually serves that provider's models under their own ids. */
-const formatOwners: Partial<Record<Endpoint['api'], string>> = {
+const providerOfApi: Partial<Record<Endpoint['api'], string>> = {
   'openai-responses': 'openai',
   anthropic: 'anthropic',
   gemini: 'google',
@@ -33,7 +33,7 @@ export async function endpointSpec(
   if (found && 'error' in found) return { error: found.error };
   const model = { ...found?.model, ...configured };
   const { price } = model;
-  const owner = providers.find(({ name }) => name === formatOwners[endpoint.api]);
+  const owner = providers.find(({ name }) => name === providerOfApi[endpoint.api]);
   const known = (await owner?.models())?.find((spec) => spec.id === id);
   const contextWindow = model.contextWindow ?? known?.contextWindow ?? assumedContext;
   // Anthropic's format requires a limit. For the others, 0 leaves it to the server.

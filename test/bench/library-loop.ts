@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { streamSimple } from '@earendil-works/pi-ai/api/openai-completions';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
-import { Exchange } from '../../src/models/exchange.ts';
+import { Transport } from '../../src/models/exchange.ts';
 
 export const rows: string[] = [];
 
@@ -14,7 +14,7 @@ export async function run(baseUrl: string, project: string, prompt: string): Pro
   const messages = [{ role: 'user', content: prompt }];
   for (;;) {
     // Tiller's way to the server, which is quicker than the editor's `fetch`.
-    const { fetch } = new Exchange({ headers: {}, signal: new AbortController().signal });
+    const { fetch } = new Transport({ headers: {}, signal: new AbortController().signal });
     const reply = await streamSimple(model, normalizeContext({ messages }), {
       apiKey: 'none',
       fetch,

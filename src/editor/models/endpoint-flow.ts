@@ -10,8 +10,8 @@ import { plain } from '../plain.ts';
 import { askKey } from './keys.ts';
 import { offer, pickListedModel, whileWaiting } from './model-list.ts';
 
-/** A model that the user has settled on, and the key that it took. Nothing is stored yet. */
-export interface Settled {
+/** The model that the user chose, and the key that it took. Nothing is stored yet. */
+export interface ChosenModel {
   id: string;
   key: string | undefined;
   /** The server did not list it. */
@@ -22,7 +22,7 @@ export interface Settled {
 export async function chooseFromServer(
   endpoint: Endpoint,
   key: string | undefined,
-): Promise<Settled | { unreachable: string } | undefined> {
+): Promise<ChosenModel | { unreachable: string } | undefined> {
   const listing = await whileWaiting(
     t('Asking {0} for its models…', endpoint.name),
     listModels(endpoint, key),
