@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 
-export interface HttpRequest {
+interface HttpRequest {
   headers: Record<string, string>;
   /** With a body it is a POST. */
   body?: readonly Buffer[];
@@ -25,10 +25,7 @@ export interface HttpFailure {
  * up after five silent minutes, whatever it is passed, and a local model can take longer over a prompt.
  * Redirects are not followed, so a key goes only to the address that it was given for.
  */
-export function send(
-  url: string,
-  { headers, body, signal, silenceMs }: HttpRequest,
-): Promise<IncomingMessage> {
+function send(url: string, { headers, body, signal, silenceMs }: HttpRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const request = (url.startsWith('https:') ? https : http).request(url, {
@@ -59,12 +56,12 @@ export function send(
   });
 }
 
-export function isOk({ statusCode = 0 }: IncomingMessage): boolean {
+function isOk({ statusCode = 0 }: IncomingMessage): boolean {
   return statusCode >= 200 && statusCode < 300;
 }
 
 /** Reads no further once it has `limit` characters. */
-export async function readText(response: IncomingMessage, limit: number): Promise<string> {
+async function readText(response: IncomingMessage, limit: number): Promise<string> {
   let text = '';
   for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
     text += chunk;
@@ -73,11 +70,11 @@ export async function readText(response: IncomingMessage, limit: number): Promis
   return text;
 }
 
-export async function readRefusal(response: IncomingMessage): Promise<HttpFailure> {
+async function readRefusal(response: IncomingMessage): Promise<HttpFailure> {
   return { status: response.statusCode, headers: response.headers, text: await readText(response, 16_384) };
 }
 
-export function connectionFailure(error: unknown): HttpFailure {
+function connectionFailure(error: unknown): HttpFailure {
   const { code, name, message } = error as NodeJS.ErrnoException;
   return { code: typeof code === 'string' ? code : name, text: message };
 }
@@ -101,5 +98,64 @@ export function parseJson(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return undefined;
+  }
+}
+
+/** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
+export class Transport {
+  failure: HttpFailure | undefined;
+  /** The `messages` of the body, where they were encoded apart from the rest. */
+  messages: Buffer[] | undefined;
+  readonly #request: HttpRequest;
+
+  constructor(request: HttpRequest) {
+    this.#request = request;
+  }
+
+  /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
+  readonly fetch: typeof fetch = async (url, init) => {
+    const beta = (init?.headers instanceof Headers ? init.headers : new Headers(init?.headers)).get(
+      'anthropic-beta',
+    );
+    const headers = { ...this.#request.headers, ...(beta && { 'anthropic-beta': beta }) };
+    try {
+      const body = this.#body(init?.body as string);
+      const response = await send((url as string | URL).toString(), { ...this.#request, headers, body });
+      if (isOk(response)) return new Response(this.#stream(response));
+      this.failure = await readRefusal(response);
+    } catch (error) {
+      this.failure = connectionFailure(error);
+    }
+    throw new Error('The request failed');
+  };
+
+  #body(json: string): Buffer[] {
+    if (!this.messages) return [Buffer.from(json)];
+    return [Buffer.from(`${json.slice(0, -1)},"messages":`), ...this.messages, Buffer.from('}')];
+  }
+
+  #stream(response: IncomingMessage): ReadableStream<Uint8Array> {
+    let cancelled = false;
+    return new ReadableStream({
+      start: (controller) => {
+        response.once('data', (chunk: Buffer) => {
+          // A page or a JSON body in place of a stream: a wrong address, or a gateway's late error.
+          const text = chunk.toString('utf8', 0, 4096);
+          if (/^\s*[<{]/.test(text))
+            this.failure = text.includes('"error"') ? { text } : { text, status: 200 };
+        });
+        response.on('data', (chunk: Buffer) => cancelled || controller.enqueue(chunk));
+        response.on('end', () => cancelled || controller.close());
+        response.on('error', (error) => {
+          if (!cancelled) this.failure = connectionFailure(error);
+          controller.error(error);
+        });
+      },
+      cancel: () => {
+        cancelled = true;
+        // A reply that has arrived whole leaves its connection open for the next request.
+        if (!response.complete) response.destroy();
+      },
+    });
   }
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { baseUrls, type Endpoint, type EndpointModel } from './endpoints.ts';
 import { explain, isWrongPath } from './errors.ts';
-import { requestJson, type HttpFailure } from './http.ts';
+import { type HttpFailure, requestJson } from './http.ts';
 import type { ModelError } from './model.ts';
+import { baseUrls, type Endpoint, type EndpointModel } from './sources.ts';
 import { accessHeaders, libraryApi } from './wire-formats.ts';
 
 const size = z.catch(z.optional(z.int().check(z.positive())), undefined);

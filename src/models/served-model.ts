@@ -7,10 +7,8 @@ import { ChatHistory } from './chat-history.ts';
 import { ContextBuilder } from './context.ts';
 import { explain, isOverflow, isWrongPath } from './errors.ts';
 import { estimateUsage } from './estimate.ts';
-import { Transport } from './exchange.ts';
-import type { HttpFailure } from './http.ts';
+import { type HttpFailure, Transport } from './http.ts';
 import type { Model, ModelRequest, Reply, StreamOptions } from './model.ts';
-import { dropOutputLimit, addPlaceholderSignatures, type Payload } from './payload.ts';
 import type { ModelSpec } from './providers.ts';
 import { readReply } from './reply.ts';
 import { accessHeaders, type StreamReply } from './wire-formats.ts';
@@ -203,4 +201,31 @@ function thinkingLevel(spec: ModelSpec, thinking: Thinking): SimpleStreamOptions
 
 function reported({ usage: { input, output, cacheRead, cacheWrite, cost } }: AssistantMessage): Usage {
   return { input, output, cacheRead, cacheWrite, cost: Math.max(0, cost.total) };
+}
+
+/** The parts of the library's request bodies that Tiller amends before they are sent. */
+interface Payload {
+  messages?: unknown[];
+  max_tokens?: number;
+  max_completion_tokens?: number;
+  max_output_tokens?: number;
+  reasoning?: { summary?: string };
+  config?: { maxOutputTokens?: number };
+  contents?: { parts?: { functionCall?: unknown; thoughtSignature?: string }[] }[];
+}
+
+/** The library always names a limit. Where Tiller knows none, the server's own is better than a guess. */
+function dropOutputLimit(payload: Payload): void {
+  delete payload.max_tokens;
+  delete payload.max_completion_tokens;
+  delete payload.max_output_tokens;
+  delete payload.config?.maxOutputTokens;
+}
+
+/** Gemini wants the first call of each reply signed, and takes this word for one that it did not write. */
+function addPlaceholderSignatures(payload: Payload): void {
+  for (const { parts } of payload.contents ?? []) {
+    const call = parts?.find((part) => part.functionCall);
+    if (call) call.thoughtSignature ??= 'skip_thought_signature_validator';
+  }
 }

@@ -1,7 +1,90 @@
 import { t } from '@vscode/l10n';
-import { type Endpoint, readEndpoints } from './endpoints.ts';
+import * as z from 'zod/mini';
 import type { ModelError } from './model.ts';
 import { type Provider, providers } from './providers.ts';
+
+export const endpointApis = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
+
+const tokens = z.optional(z.int().check(z.positive()));
+const dollars = z.number().check(z.nonnegative());
+
+const endpointModel = z.object({
+  id: z.string().check(z.minLength(1)),
+  contextWindow: tokens,
+  maxTokens: tokens,
+  reasoning: z.optional(z.boolean()),
+  images: z.optional(z.boolean()),
+  price: z.optional(
+    z.object({
+      input: dollars,
+      output: dollars,
+      cacheRead: z.optional(dollars),
+      cacheWrite: z.optional(dollars),
+    }),
+  ),
+});
+
+const endpoint = z.object({
+  name: z.string().check(z.refine(isEndpointName)),
+  api: z.enum(endpointApis),
+  baseUrl: z.string().check(z.refine(isBaseUrl)),
+  models: z.optional(z.array(endpointModel)),
+});
+
+export type Endpoint = z.infer<typeof endpoint>;
+export type EndpointModel = z.infer<typeof endpointModel>;
+
+/** `agent/` and `editor/` begin the ids of outside agents and of the editor's models. */
+export function isEndpointName(name: string): boolean {
+  return /^[^/]+$/.test(name) && name !== 'agent' && name !== 'editor';
+}
+
+export function isBaseUrl(text: string): boolean {
+  const url = URL.parse(text);
+  return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search;
+}
+
+/** Reads `tiller.endpoints`. A faulty entry is reported under its name, and spoils no other. */
+export function readEndpoints(setting: unknown): { endpoints: Endpoint[]; faults: Map<string, string> } {
+  const endpoints: Endpoint[] = [];
+  const faults = new Map<string, string>();
+  for (const entry of Array.isArray(setting) ? (setting as unknown[]) : []) {
+    const { data, error } = endpoint.safeParse(entry);
+    if (data) {
+      endpoints.push(data);
+      continue;
+    }
+    const name = z.object({ name: z.string() }).safeParse(entry).data?.name ?? '';
+    const field = error.issues[0]?.path.join('.') ?? '';
+    faults.set(
+      name,
+      field === 'baseUrl'
+        ? t(
+            'The baseUrl of the endpoint "{0}" must be an http:// or https:// address with no password or query.',
+            name,
+          )
+        : t('The endpoint "{0}" in tiller.endpoints has a missing or invalid "{1}".', name, field),
+    );
+  }
+  return { endpoints, faults };
+}
+
+/** The addresses that a typed base URL may mean, the likeliest first. */
+export function baseUrls({ api, baseUrl }: Pick<Endpoint, 'api' | 'baseUrl'>): [string, ...string[]] {
+  const { origin, pathname } = new URL(baseUrl);
+  const typed =
+    origin + pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
+  const root = typed.replace(/\/v1$/, '');
+  if (api === 'anthropic') return [root];
+  if (api === 'gemini') return /\/v\d\w*$/.test(root) ? [root] : [`${root}/v1beta`, typed];
+  return typed === root && typed !== origin ? [root, `${root}/v1`] : [`${root}/v1`, root];
+}
+
+/** Splits `<endpoint or provider>/<model id>`. The model's own id may hold slashes. */
+export function splitModelId(id: string): [source: string, model: string] {
+  const [source = '', ...rest] = id.split('/');
+  return [source, rest.join('/')];
+}
 
 /** Where models come from: an entry of `tiller.endpoints` or a provider of the catalogue. */
 export type Source = Endpoint | Provider;

@@ -1,5 +1,5 @@
 import type { Api, ProviderStreams } from '@earendil-works/pi-ai';
-import type { Endpoint } from './endpoints.ts';
+import type { Endpoint } from './sources.ts';
 
 export type StreamReply = ProviderStreams['streamSimple'];
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { streamSimple } from '@earendil-works/pi-ai/api/openai-completions';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
-import { Transport } from '../../src/models/exchange.ts';
+import { Transport } from '../../src/models/http.ts';
 
 export const rows: string[] = [];
 

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
 import type { ResolveModel } from '../../models/model.ts';
 import { rememberModels } from '../../models/remember.ts';
-
-export type ModelKind = 'editor' | 'provider' | 'local' | 'endpoint' | 'agent';
+import type { ModelKind } from './picker.ts';
 
 export interface ModelAccess {
   resolve: ResolveModel;
@@ -46,7 +45,7 @@ export function createModelAccess(context: vscode.ExtensionContext): ModelAccess
       return id;
     },
     async setApiKey(modelId) {
-      await (await import('./keys.ts')).setApiKey(context.secrets, modelId);
+      await (await import('./picker.ts')).setApiKey(context.secrets, modelId);
       forget();
     },
   };

@@ -1,9 +1,9 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { splitModelId } from '../../models/endpoints.ts';
 import { fatal, isOverflow } from '../../models/errors.ts';
 import { estimateUsage } from '../../models/estimate.ts';
 import type {
+  InputPart,
   Model,
   ModelError,
   ModelRequest,
@@ -11,8 +11,8 @@ import type {
   ResolveModel,
   StreamOptions,
 } from '../../models/model.ts';
+import { splitModelId } from '../../models/sources.ts';
 import type { AssistantPart } from '../../protocol/events.ts';
-import { toEditorMessages } from './editor-messages.ts';
 
 /** The editor sets `capabilities`, though its stable typings don't name it yet. */
 export type EditorChat = vscode.LanguageModelChat & {
@@ -130,4 +130,38 @@ function explain({ name, message, code }: Error & { code?: string }, model: stri
     message,
   );
   return { kind: passes ? 'transient' : 'fatal', message: t('{0} failed to reply: {1}', model, detail) };
+}
+
+const { LanguageModelChatMessage: Message, LanguageModelTextPart: Text } = vscode;
+
+/** The editor's API has no system role and no reasoning, and takes tool results in a user message. */
+function toEditorMessages(
+  { system, messages }: ModelRequest,
+  takesImages: boolean,
+): vscode.LanguageModelChatMessage[] {
+  const toInput = (part: InputPart) => {
+    if (part.type === 'text') return new Text(part.text);
+    if (!takesImages) return new Text('(image omitted: model does not support images)');
+    return new vscode.LanguageModelDataPart(Buffer.from(part.base64, 'base64'), part.mimeType);
+  };
+  const converted = system ? [Message.User(system)] : [];
+  for (const [index, message] of messages.entries()) {
+    if (message.role === 'user') {
+      converted.push(Message.User(message.content.map(toInput)));
+    } else if (message.role === 'tool') {
+      const result = new vscode.LanguageModelToolResultPart(message.callId, message.content.map(toInput));
+      if (messages[index - 1]?.role === 'tool') converted.at(-1)?.content.push(result);
+      else converted.push(Message.User([result]));
+    } else {
+      const parts = message.content
+        .filter((part) => part.type !== 'reasoning')
+        .map((part) =>
+          part.type === 'text'
+            ? new Text(part.text)
+            : new vscode.LanguageModelToolCallPart(part.id, part.name, part.args),
+        );
+      if (parts.length > 0) converted.push(Message.Assistant(parts));
+    }
+  }
+  return converted;
 }

@@ -1,16 +1,27 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { type Endpoint, splitModelId } from '../../models/endpoints.ts';
-import type { Provider } from '../../models/providers.ts';
-import { isEndpoint, keyName } from '../../models/sources.ts';
+import { type Provider, providers } from '../../models/providers.ts';
+import {
+  type Endpoint,
+  isEndpoint,
+  keyName,
+  type Source,
+  sourceLabel,
+  splitModelId,
+} from '../../models/sources.ts';
 import { agentChoices } from '../agents.ts';
-import type { ModelKind } from './access.ts';
+import { askKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
 import { type EditorChat, editorModelId } from './editor-model.ts';
-import { checkModel, chooseFromServer } from './endpoint-flow.ts';
-import { configuredEndpoints, openEndpointSetting } from './endpoint-setting.ts';
-import { allSources, askKey } from './keys.ts';
-import { offer, pickListedModel, whileWaiting } from './model-list.ts';
-import { presets, setUpEndpoint } from './new-endpoint.ts';
+import {
+  checkModel,
+  chooseFromServer,
+  configuredEndpoints,
+  openEndpointSetting,
+  presets,
+  setUpEndpoint,
+} from './endpoints.ts';
+
+export type ModelKind = 'editor' | 'provider' | 'local' | 'endpoint' | 'agent';
 
 /** Nothing is contacted until `choose` is called. */
 interface Choice extends vscode.QuickPickItem {
@@ -145,4 +156,34 @@ async function pickEditorModel(): Promise<string | undefined> {
     'The editor offers no model that can call tools; sign in to GitHub Copilot, or install an extension that provides one.',
   );
   return (await offer(message, t('Try Again'))) ? pickEditorModel() : undefined;
+}
+
+/** The endpoints, then the providers that no endpoint hides. */
+function allSources(): Source[] {
+  const { endpoints, faults } = configuredEndpoints();
+  const isHidden = (name: string) => faults.has(name) || endpoints.some((endpoint) => endpoint.name === name);
+  return [...endpoints, ...providers.filter(({ name }) => !isHidden(name))];
+}
+
+export async function setApiKey(secrets: vscode.SecretStorage, modelId = ''): Promise<void> {
+  const sources = allSources();
+  const source = sources.find(({ name }) => name === splitModelId(modelId)[0]) ?? (await pickSource(sources));
+  if (!source) return;
+  const key = await askKey(
+    source,
+    t('It is kept in the editor’s secret storage. Leave this empty to remove the stored key.'),
+  );
+  if (key) await secrets.store(keyName(source), key);
+  else if (key === '') await secrets.delete(keyName(source));
+}
+
+async function pickSource(sources: Source[]): Promise<Source | undefined> {
+  const items = sources.map((source) => ({
+    label: sourceLabel(source),
+    description: isEndpoint(source) ? source.baseUrl : undefined,
+    source,
+  }));
+  return (
+    await vscode.window.showQuickPick(items, { title: t('Set API Key'), placeHolder: t('Whose key is it?') })
+  )?.source;
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { retryAfterMs } from '../../../src/models/retry-after.ts';
+import { retryAfterMs } from '../../../src/models/errors.ts';
 import { ask, chatReply, endpointAt, modelAt, useServers } from './requests.ts';
 
 const error = (message, more = {}) => ({ error: { message, ...more } });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { listModels } from '../../../src/models/listing.ts';
-import { enlargeContext } from '../../../src/models/ollama.ts';
+import { enlargeContext } from '../../../src/models/local-servers.ts';
 import { providers } from '../../../src/models/providers.ts';
 import { resolveServedModel } from '../../../src/models/resolve.ts';
 import { keyName } from '../../../src/models/sources.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { retryAfterMs } from '../../../src/models/retry-after.ts';
+import { retryAfterMs } from '../../../src/models/errors.ts';
 
 describe('Retry-After, on seeded random input', () => {
   it('is no wait, or one that ends on a real date', async () => {

@@ -6,7 +6,7 @@ import { scratchFolder } from '../../../scripts/paths.ts';
 import { createNativeEngine } from '../../../src/engines/native/engine.ts';
 import { providers } from '../../../src/models/providers.ts';
 import { ServedModel } from '../../../src/models/served-model.ts';
-import { catalogueSpec } from '../../../src/models/specs.ts';
+import { catalogueSpec } from '../../../src/models/resolve.ts';
 import { loadWireFormat } from '../../../src/models/wire-formats.ts';
 import { createTools } from '../../../src/tools/index.ts';
 import { endpointModels } from '../../support/models.ts';

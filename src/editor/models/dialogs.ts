@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { isEndpoint, keyFault, type Source } from '../../models/sources.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
 import { plain } from '../plain.ts';
 
@@ -39,4 +40,16 @@ export async function whileWaiting<T>(title: string, work: PromiseLike<T>): Prom
 /** Stops a set-up with what went wrong. True if the user takes the action offered. */
 export async function offer(message: string, action: string): Promise<boolean> {
   return (await vscode.window.showWarningMessage(plain(message), { modal: true }, action)) === action;
+}
+
+/** Gives the trimmed key, which may be empty, or `undefined` if the user backs out. */
+export async function askKey(source: Source, prompt: string): Promise<string | undefined> {
+  const typed = await vscode.window.showInputBox({
+    title: t('API key for {0}', isEndpoint(source) ? new URL(source.baseUrl).origin : source.label),
+    prompt: plain(prompt),
+    password: true,
+    ignoreFocusOut: true,
+    validateInput: keyFault,
+  });
+  return typed?.trim();
 }
