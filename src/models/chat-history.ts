@@ -37,7 +37,7 @@ export class ChatHistory {
     return context;
   }
 
-  /** Takes what the library made of `unsent(context)`, and gives the JSON array of the whole of `context`. */
+  /** Takes what the library made of `unsent(context)`, and gives all the messages of `context` as JSON. */
   encode(context: TranscriptContext, [system, ...added]: unknown[]): Buffer[] {
     const text = added.map((message) => `,${JSON.stringify(message)}`).join('');
     const length = this.#length + Buffer.byteLength(text);
@@ -45,6 +45,6 @@ export class ChatHistory {
     this.#bytes.write(text, this.#length);
     this.#length = length;
     this.#messages = context.messages.slice(1);
-    return [Buffer.from(`[${JSON.stringify(system)}`), this.#bytes.subarray(0, length), Buffer.from(']')];
+    return [Buffer.from(JSON.stringify(system)), this.#bytes.subarray(0, length)];
   }
 }

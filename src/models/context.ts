@@ -39,7 +39,7 @@ export class ContextBuilder {
   build({ system, tools, messages }: ModelRequest, alternate: boolean, effort?: string): TranscriptContext {
     const converted: Message[] = [];
     for (const message of messages) {
-      if (message.role === 'assistant' && message.content.every(({ type }) => type === 'reasoning')) continue;
+      if (message.role === 'assistant' && message.content.every(isBlank)) continue;
       const previous = converted.at(-1)?.role ?? 'assistant';
       if (alternate && message.role === 'user' && previous !== 'assistant') converted.push(this.#bridge);
       const next = this.#get(message);
@@ -111,6 +111,10 @@ export class ContextBuilder {
       timestamp: 0,
     };
   }
+}
+
+function isBlank(part: AssistantPart): boolean {
+  return part.type === 'reasoning' || (part.type === 'text' && !part.text.trim());
 }
 
 function toInput(part: InputPart): TextContent | ImageContent {

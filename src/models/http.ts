@@ -104,7 +104,7 @@ export function parseJson(text: string): unknown {
 /** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
 export class Transport {
   failure: HttpFailure | undefined;
-  /** The `messages` of the body, where they were encoded apart from the rest. */
+  /** What goes into the body's empty `messages`, where they were encoded apart from the rest. */
   messages: Buffer[] | undefined;
   readonly #request: HttpRequest;
 
@@ -131,7 +131,8 @@ export class Transport {
 
   #body(json: string): Buffer[] {
     if (!this.messages) return [Buffer.from(json)];
-    return [Buffer.from(`${json.slice(0, -1)},"messages":`), ...this.messages, Buffer.from('}')];
+    const at = json.indexOf('"messages":[]') + '"messages":['.length;
+    return [Buffer.from(json.slice(0, at)), ...this.messages, Buffer.from(json.slice(at))];
   }
 
   #stream(response: IncomingMessage): ReadableStream<Uint8Array> {

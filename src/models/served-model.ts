@@ -128,7 +128,7 @@ export class ServedModel implements Model {
         if (workarounds.noSummaries) delete payload.reasoning?.summary;
         if (!history) return;
         transport.messages = history.encode(context, payload.messages ?? []);
-        delete payload.messages;
+        payload.messages = [];
       },
     });
     const { message, content } = await readReply(events, onDelta);

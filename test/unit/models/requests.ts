@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { text as readText } from 'node:stream/consumers';
+import { catalogueSpec } from '../../../src/models/resolve.ts';
+import { ServedModel } from '../../../src/models/served-model.ts';
+import { loadWireFormat } from '../../../src/models/wire-formats.ts';
 import { endpointModels } from '../../support/models.ts';
 
 export const user = (text) => ({ role: 'user', content: [{ type: 'text', text }] });
@@ -24,6 +27,14 @@ export async function modelAt(endpoint, key, id = 'm') {
   const { model, error } = await endpointModels([endpoint], key)(`${endpoint.name}/${id}`);
   assert.equal(error, undefined);
   return model;
+}
+
+/** A model of the catalogue, as `p/m`, on a server of the test's own. */
+export async function modelOf(known, baseUrl, parts = {}) {
+  const spec = { ...catalogueSpec(known), baseUrl };
+  const streamReply = await loadWireFormat(spec.api);
+  const { contextWindow } = spec;
+  return new ServedModel({ id: 'p/m', label: 'p', key: 'k', contextWindow, spec, streamReply, ...parts });
 }
 
 export function ask(
@@ -55,7 +66,8 @@ export function useServers() {
     const requests = [];
     const server = createServer(async (request, response) => {
       const { url, headers, method } = request;
-      const seen = { url, headers, body: method === 'POST' ? await json(request) : undefined };
+      const raw = await readText(request);
+      const seen = { url, headers, raw, body: method === 'POST' ? JSON.parse(raw) : undefined };
       requests.push(seen);
       const [status, body = '', extra] = answer(seen, response) ?? [];
       if (status)

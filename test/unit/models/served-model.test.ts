@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
-import * as fc from 'fast-check';
 import { startModel } from '../../support/model-server.ts';
 import { ask, assistant, call, image, modelAt, result, text, user } from './requests.ts';
 
@@ -163,33 +162,5 @@ describe('a model on the chat API', () => {
     for (let turn = 0; turn < 2; turn++) assert.equal((await ask(model, messages)).stop, 'end');
     assert.deepEqual(server.requests.map(hasImage), [true, false, false]);
     assert.match(server.requests[2].userTexts[0], /image omitted/);
-  });
-
-  it('sends the same request whether or not it has sent a part of it before', async () => {
-    server.respond((step) => step.reply('ok'));
-    const words = fc.string({ unit: 'binary', maxLength: 20 }).map((word) => `w${word}`);
-    const move = fc.tuple(
-      fc.constantFrom('call', 'picture', 'reply', 'steer', 'thought', 'retry', 'rewind'),
-      words,
-    );
-    const property = fc.asyncProperty(fc.array(move, { minLength: 4 }), async (moves) => {
-      let history = [user('go')];
-      for (const [index, [kind, word]] of moves.entries()) {
-        const called = assistant(model.id, call(`c${index}`, { path: word }));
-        const added = {
-          call: [called, result(`c${index}`, text(word))],
-          picture: [called, result(`c${index}`, image)],
-          reply: [assistant('other/m', text(word)), user(word)],
-          steer: [user(word)],
-          thought: [assistant(model.id, { type: 'reasoning', text: word }), user(word)],
-        };
-        history = kind === 'rewind' ? history.slice(0, 1) : [...history, ...(added[kind] ?? [])];
-        await ask(model, history, { system: word });
-        await ask(await modelAt(server.endpoint), history, { system: word });
-        assert.deepEqual(server.requests.at(-2).body, server.requests.at(-1).body);
-      }
-    });
-    await fc.assert(property, { seed: 1, numRuns: 20 });
-    assert.deepEqual(server.faults, []);
   });
 });

@@ -5,9 +5,6 @@ import { LLMock } from '@copilotkit/aimock';
 import { scratchFolder } from '../../../scripts/paths.ts';
 import { createNativeEngine } from '../../../src/engines/native/engine.ts';
 import { providers } from '../../../src/models/providers.ts';
-import { ServedModel } from '../../../src/models/served-model.ts';
-import { catalogueSpec } from '../../../src/models/resolve.ts';
-import { loadWireFormat } from '../../../src/models/wire-formats.ts';
 import { createTools } from '../../../src/tools/index.ts';
 import { endpointModels } from '../../support/models.ts';
 import { openTestSessions } from '../../support/session.ts';
@@ -19,6 +16,7 @@ import {
   endpointAt,
   image,
   modelAt,
+  modelOf,
   result,
   text,
   user,
@@ -123,18 +121,8 @@ describe('each wire format', () => {
 
   it('gives up on a provider that has gone silent, before its reply or during it', async () => {
     const [known] = await providers[0].models();
-    const streamReply = await loadWireFormat(known.api);
     for (const answer of [() => {}, (_seen, response) => response.flushHeaders()]) {
-      const spec = { ...known, baseUrl: (await serve(answer)).url };
-      const model = new ServedModel({
-        id: 'p/m',
-        label: 'p',
-        key: 'k',
-        contextWindow: 1,
-        silenceMs: 50,
-        spec,
-        streamReply,
-      });
+      const model = await modelOf(known, (await serve(answer)).url, { silenceMs: 50 });
       assert.equal((await ask(model)).error.kind, 'transient');
     }
   });
@@ -160,15 +148,7 @@ describe('each wire format', () => {
         return name === 'content' && typeof part === 'string' ? [text(part)] : part;
       });
     for (const spec of kinds.values()) {
-      const streamReply = await loadWireFormat(spec.api);
-      const model = new ServedModel({
-        id: 'p/m',
-        label: 'p',
-        key: 'k',
-        contextWindow: 1,
-        streamReply,
-        spec: { ...catalogueSpec(spec), baseUrl: url },
-      });
+      const model = await modelOf(spec, url);
       const messages = [user('go')];
       await ask(model, messages, { thinking: 'medium' });
       await ask(model, [...messages, assistant('p/m', call('c1')), result('c1', text('x')), user('steer')], {
