@@ -113,8 +113,9 @@ export class ContextBuilder {
   }
 }
 
+/** The library drops such parts, and with them a reply that has no others. */
 function isBlank(part: AssistantPart): boolean {
-  return part.type === 'reasoning' || (part.type === 'text' && !part.text.trim());
+  return part.type === 'reasoning' || (part.type === 'text' && !/[^\s\p{Surrogate}]/u.test(part.text));
 }
 
 function toInput(part: InputPart): TextContent | ImageContent {
