@@ -21,7 +21,7 @@ const spent =
 const unknownModel =
   /model_not_found|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
 const declined =
-  /content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)|bio_policy|policy_violation|data_residency|stopped with: (SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR|sensitive)/i;
+  /roles? must|must alternate|(unexpected|expected last) role|content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)|bio_policy|policy_violation|data_residency|stopped with: (SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR|sensitive)/i;
 /** llama.cpp's and LM Studio's words that the library does not know. */
 const localOverflow =
   /exceed_context_size|context size has been exceeded|loaded with context length of only/i;

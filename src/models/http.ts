@@ -107,9 +107,12 @@ export class Transport {
   /** What goes into the body's empty `messages`, where they were encoded apart from the rest. */
   messages: Buffer[] | undefined;
   readonly #request: HttpRequest;
+  readonly #repair: (bytes?: Uint8Array) => Uint8Array | undefined;
 
-  constructor(request: HttpRequest) {
+  /** `repair` is given each piece of the reply, and nothing at its end, and says what the library reads. */
+  constructor(request: HttpRequest, repair = (bytes?: Uint8Array) => bytes) {
     this.#request = request;
+    this.#repair = repair;
   }
 
   /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
@@ -145,8 +148,13 @@ export class Transport {
           if (/^\s*[<{]/.test(text))
             this.failure = text.includes('"error"') ? { text } : { text, status: 200 };
         });
-        response.on('data', (chunk: Buffer) => cancelled || controller.enqueue(chunk));
-        response.on('end', () => cancelled || controller.close());
+        const pass = (chunk?: Buffer) => {
+          if (cancelled) return;
+          const bytes = this.#repair(chunk);
+          if (bytes?.length) controller.enqueue(bytes);
+          if (!chunk) controller.close();
+        };
+        response.on('data', pass).on('end', pass);
         response.on('error', (error) => {
           if (!cancelled) this.failure = connectionFailure(error);
           controller.error(error);

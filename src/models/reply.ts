@@ -1,5 +1,7 @@
 import type { AssistantMessage, AssistantMessageEventStream } from '@earendil-works/pi-ai';
+import { parseToolCallArguments } from '@earendil-works/pi-ai/utils/json-parse';
 import type { AssistantPart } from '../protocol/events.ts';
+import { parseJson } from './http.ts';
 import type { StreamOptions } from './model.ts';
 
 type Block = AssistantMessage['content'][number];
@@ -13,12 +15,16 @@ export async function readReply(
   onDelta: StreamOptions['onDelta'],
 ): Promise<{ message: AssistantMessage; content: AssistantPart[] }> {
   const endedCalls = new Set<number>();
+  const argumentTexts: string[] = [];
   for await (const event of events) {
     if (event.type === 'text_delta' && event.delta) onDelta('text', event.delta);
     else if (event.type === 'thinking_delta' && event.delta) onDelta('reasoning', event.delta);
+    else if (event.type === 'toolcall_delta')
+      argumentTexts[event.contentIndex] = (argumentTexts[event.contentIndex] ?? '') + event.delta;
     else if (event.type === 'toolcall_end') endedCalls.add(event.contentIndex);
   }
   const message = await events.result();
+  message.content = message.content.map((block, index) => decodedOnceMore(block, argumentTexts[index]));
   if (message.stopReason === 'error' && normalEnd.test(message.errorMessage ?? ''))
     message.stopReason = 'stop';
   const isWhole = message.stopReason === 'stop' || message.stopReason === 'toolUse';
@@ -27,6 +33,14 @@ export async function readReply(
     message,
     content: blocks.map(toPart).filter((part) => part.type === 'call' || part.text || part.signature),
   };
+}
+
+/** Some servers encode a call's arguments twice. */
+function decodedOnceMore(block: Block, argumentText = ''): Block {
+  if (block.type !== 'toolCall' || !block.argumentsError) return block;
+  const inner = parseJson(argumentText);
+  if (typeof inner !== 'string') return block;
+  return { ...block, argumentsError: undefined, ...parseToolCallArguments(inner) };
 }
 
 function finishedBlocks({ api, content }: AssistantMessage, endedCalls: Set<number>): Block[] {

@@ -4,6 +4,7 @@ import { clampThinkingLevel } from '@earendil-works/pi-ai/models';
 import type { Thinking } from '../protocol/settings.ts';
 import type { Usage } from '../protocol/turn.ts';
 import { ChatHistory } from './chat-history.ts';
+import { ChatStream } from './chat-stream.ts';
 import { ContextBuilder } from './context.ts';
 import { explain, isOverflow, isWrongPath } from './errors.ts';
 import { estimateUsage } from './estimate.ts';
@@ -45,9 +46,7 @@ interface Workarounds {
 const roleRefusal = /\broles?\b|alternat|consecutive|successive|\b(user|tool) messages?\b/i;
 const imageRefusal = /image|vision|multi.?modal/i;
 const unsignedRefusal = /missing( a .?|_)thought_signature/i;
-const signatureRefusal = /signature|encrypted.content|thinking.{0,40}block/i;
-/** Gemini's finish reason and OpenAI's error codes that refuse a request after status 200. */
-const lateRefusal = /MISSING_THOUGHT_SIGNATURE|\b(\w+_image\w*|image_\w+):/;
+const signatureRefusal = /signature|(encrypted|reasoning).content|thinking.{0,40}block/i;
 
 /** A model behind HTTP, spoken to through the provider library. */
 export class ServedModel implements Model {
@@ -75,7 +74,11 @@ export class ServedModel implements Model {
     let workarounds = this.#workarounds;
     for (;;) {
       const { message, content, failure } = await this.#attempt(request, options, workarounds);
-      const next = message.stopReason === 'error' && this.#findWorkaround(workarounds, failure, request);
+      // Once a reply has been shown in part, only the engine can start it again.
+      const next =
+        message.stopReason === 'error' &&
+        !message.content.length &&
+        this.#findWorkaround(workarounds, failure, request);
       if (next) {
         workarounds = next;
         continue;
@@ -101,11 +104,9 @@ export class ServedModel implements Model {
     const namesEffort =
       spec.compat && 'supportsMidConvoEffort' in spec.compat && spec.compat.supportsMidConvoEffort;
     const effort = namesEffort && reasoning ? (spec.thinkingLevelMap?.[reasoning] ?? reasoning) : undefined;
-    const transport = new Transport({
-      headers: { ...spec.headers, ...accessHeaders(spec.api, key) },
-      signal,
-      silenceMs,
-    });
+    const chat = spec.api === 'openai-completions' ? new ChatStream() : undefined;
+    const headers = { ...spec.headers, ...accessHeaders(spec.api, key) };
+    const transport = new Transport({ headers, signal, silenceMs }, chat?.repair.bind(chat));
     const context = this.#context.build(request, workarounds.alternate, effort);
     const first = context.messages[1];
     const history =
@@ -152,8 +153,9 @@ export class ServedModel implements Model {
     const { otherBaseUrl, spec } = this.#parts;
     if (isWrongPath(failure) && otherBaseUrl && !this.#reached && workarounds.baseUrl !== otherBaseUrl)
       return { ...workarounds, baseUrl: otherBaseUrl };
-    const { status, text } = failure;
-    const isRefusal = status ? [400, 404, 422, 500].includes(status) : lateRefusal.test(text);
+    const { status, code, text } = failure;
+    // With neither a status nor a code, it came inside the stream.
+    const isRefusal = status ? [400, 404, 422, 500].includes(status) : !code;
     if (!isRefusal || isOverflow(text)) return undefined;
     if (!workarounds.noSummaries && /reasoning.summar/i.test(text))
       return { ...workarounds, noSummaries: true };

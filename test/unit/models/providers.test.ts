@@ -73,6 +73,15 @@ describe('the ways of particular providers', () => {
     );
   });
 
+  it('bridges roles that are refused in the stream, and gives up if that does not help', async () => {
+    const refused = events(refusal('Conversation roles must alternate user/assistant/user/assistant/...'));
+    const { url, requests } = await serve(({ body }) => (body.messages.length === 4 ? chatReply : refused));
+    const model = await modelAt(endpointAt(url));
+    assert.equal((await ask(model, [user('one'), user('two')])).stop, 'end');
+    assert.equal(requests.length, 2);
+    assert.equal((await ask(model)).error.kind, 'fatal');
+  });
+
   it('leaves out an image that is refused in the stream', async () => {
     for (const code of ['invalid_image', 'image_too_small']) {
       const { url, requests } = await serve(() => failed(code));
