@@ -40,6 +40,8 @@ export type Reply = {
   /** What arrived. After `aborted`, `length` or `error` it has no unfinished calls or unfinished reasoning. */
   content: AssistantPart[];
   usage: Usage;
+  /** Translated sentences for the user, such as that an image or a tool was left out. Each is given once. */
+  notes?: string[];
 } & ({ stop: 'end' | 'length' | 'aborted' } | { stop: 'error'; error: ModelError });
 
 export interface StreamOptions {
@@ -51,7 +53,7 @@ export interface Model {
   /** `<endpoint or provider>/<model id>` */
   readonly id: string;
   readonly contextWindow: number;
-  /** One request, with no retries of its own. Never rejects. Call ids are as the server gave them. */
+  /** One request, with no retries of its own. Never rejects. Call ids are as the server gave them, or empty. */
   stream(request: ModelRequest, options: StreamOptions): Promise<Reply>;
 }
 

@@ -4,6 +4,7 @@ import { listModels } from './listing.ts';
 import { inspectModel } from './local-servers.ts';
 import type { ModelError, ResolveModel } from './model.ts';
 import { type ModelSpec, providers } from './providers.ts';
+import { withSafeguards } from './safeguards.ts';
 import { ServedModel } from './served-model.ts';
 import {
   baseUrls,
@@ -57,7 +58,9 @@ export async function resolveServedModel(
     if ('error' in found) return found;
     const streamReply = await loadWireFormat(found.spec.api);
     return {
-      model: new ServedModel({ id, label, key, ...found, otherBaseUrl: baseUrls(source)[1], streamReply }),
+      model: withSafeguards(
+        new ServedModel({ id, label, key, ...found, otherBaseUrl: baseUrls(source)[1], streamReply }),
+      ),
     };
   }
   const spec = (await source.models()).find((model) => model.id === modelId);
@@ -66,15 +69,17 @@ export async function resolveServedModel(
   const { api, contextWindow } = spec;
   const streamReply = await loadWireFormat(api);
   return {
-    model: new ServedModel({
-      id,
-      label,
-      key,
-      spec: catalogueSpec(spec),
-      contextWindow,
-      silenceMs: hostedSilenceMs,
-      streamReply,
-    }),
+    model: withSafeguards(
+      new ServedModel({
+        id,
+        label,
+        key,
+        spec: catalogueSpec(spec),
+        contextWindow,
+        silenceMs: hostedSilenceMs,
+        streamReply,
+      }),
+    ),
   };
 }
 

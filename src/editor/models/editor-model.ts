@@ -11,6 +11,7 @@ import type {
   ResolveModel,
   StreamOptions,
 } from '../../models/model.ts';
+import { withSafeguards } from '../../models/safeguards.ts';
 import { splitModelId } from '../../models/sources.ts';
 import type { AssistantPart } from '../../protocol/events.ts';
 
@@ -26,7 +27,7 @@ export function editorModelId({ vendor, id }: EditorChat): string {
 export async function resolveEditorModel(modelId: string): ReturnType<ResolveModel> {
   const [vendor, id] = splitModelId(splitModelId(modelId)[1]);
   const [chat] = vendor && id ? await vscode.lm.selectChatModels({ vendor, id }) : [];
-  return chat ? { model: editorModel(chat) } : { error: notOffered(id || vendor) };
+  return chat ? { model: withSafeguards(editorModel(chat)) } : { error: notOffered(id || vendor) };
 }
 
 function editorModel(chat: EditorChat): Model {

@@ -71,6 +71,100 @@ describe('a model on the chat API', () => {
     assert.deepEqual({ stop, content }, { stop: 'end', content: [call('c1')] });
   });
 
+  const piece = (index, id, name, args) => ({
+    tool_calls: [{ index, id, function: { name, arguments: args } }],
+  });
+  const twice = JSON.stringify('{"path":"a"}');
+  for (const [what, pieces, calls] of [
+    ['arguments that are an object', [[0, 'c1', 'read_file', { path: 'a' }]], [call('c1')]],
+    [
+      'arguments encoded twice',
+      [
+        [0, 'c1', 'read_file', twice.slice(0, 5)],
+        [0, undefined, undefined, twice.slice(5)],
+      ],
+      [call('c1')],
+    ],
+    [
+      'calls that all have index 0',
+      [
+        [0, 'c1', 'read_file', '{"path":"a"}'],
+        [0, 'c2', 'read_file', '{"path":'],
+        [0, undefined, undefined, '"b"}'],
+      ],
+      [call('c1'), call('c2', { path: 'b' })],
+    ],
+    [
+      'a call with a new id for each piece',
+      [
+        [0, 'c1', 'read_file', {}],
+        [0, 'x', '', '{"path":'],
+        [0, 'y', '', '"a"}'],
+      ],
+      [call('c1')],
+    ],
+    [
+      'calls whose pieces take turns',
+      [
+        [0, 'c1', 'read_file', '{"path":'],
+        [1, 'c2', 'read_file', '{"path":'],
+        [0, undefined, undefined, '"a"}'],
+        [1, 'c2', 'read_file', '"b"}'],
+      ],
+      [call('c1'), call('c2', { path: 'b' })],
+    ],
+  ] as const) {
+    it(`reads ${what}`, async () => {
+      server.respond((step) => {
+        for (const parts of pieces) step.delta(piece(...parts));
+        step.end();
+      });
+      assert.deepEqual((await ask(model)).content, calls);
+    });
+  }
+
+  it('reads content that is an array of parts', async () => {
+    const thinking = { type: 'thinking', thinking: [text('Hm.')] };
+    server.respond((step) =>
+      step
+        .delta({ content: [thinking, text('One ')] })
+        .delta({ content: ['two'] })
+        .end(),
+    );
+    const { content } = await ask(model);
+    assert.deepEqual(
+      content.map(({ type, text }) => [type, text]),
+      [
+        ['reasoning', 'Hm.'],
+        ['text', 'One two'],
+      ],
+    );
+  });
+
+  it('takes [DONE] for the end of a reply that has no finish reason', async () => {
+    server.respond((step) =>
+      step.call('read_file', { path: 'a' }, 'c1').end({ reason: null, promptTokens: 7 }),
+    );
+    const { stop, content, usage } = await ask(model);
+    assert.deepEqual([stop, content, usage.input], ['end', [call('c1')], 7]);
+  });
+
+  it('takes reasoning and a call out of the text, and shows neither as the answer', async () => {
+    const deltas = [];
+    server.respond((step) =>
+      step
+        .text('<think>Hm.</th')
+        .text('ink>On it.\n<tool_')
+        .reply('call>{"name":"read_file","arguments":{"path":"a"}}'),
+    );
+    const { content } = await ask(model, undefined, { onDelta: (...delta) => deltas.push(delta) });
+    assert.deepEqual(content, [{ type: 'reasoning', text: 'Hm.' }, text('On it.'), call('')]);
+    assert.deepEqual(deltas, [
+      ['reasoning', 'Hm.'],
+      ['text', 'On it.\n'],
+    ]);
+  });
+
   it('keeps only the finished calls at the output limit', async () => {
     server.respond((step) =>
       step.call('read_file', { path: 'a' }, 'c1').call('read_file', '', 'c2').end({ reason: 'length' }),
