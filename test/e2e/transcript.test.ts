@@ -177,6 +177,38 @@ describe('a reply', () => {
     assert.ok(Math.max(...edges) - Math.min(...edges) < 1, String(edges));
   });
 
+  it('leaves the rest of the session and its cards in place, however deep or wide it is', async () => {
+    const table = `${'|a'.repeat(400)}\n${'|-'.repeat(400)}\n${'b\n'.repeat(700)}`;
+    const step = (await begin()).text(`${'>'.repeat(2000)} deep\n\n${table}\n**The end.**`);
+    step.call('run_command', { command: 'touch a' }).end();
+    for (const next of [() => workbench.reloadWebview(), () => workbench.byId('approval-deny').click()]) {
+      await workbench.expectTexts('user-message', ['Go']);
+      await workbench.expectTexts('assistant-message', ['>>> deep']);
+      await expectText('The end.');
+      await workbench.expectTexts('approval', ['touch a']);
+      assert.equal(await workbench.panel.locator('td').count(), 0);
+      await next();
+    }
+  });
+
+  it('that cannot be drawn shows as text, and takes down no other entry', async () => {
+    const step = await begin();
+    // Entities are decoded by this parser, so it stands for any fault in drawing.
+    await scroller().evaluate(() => {
+      DOMParser.prototype.parseFromString = () => {
+        throw new Error('out of order');
+      };
+    });
+    step.text('Sharp &szlig; here').call('run_command', { command: 'touch a' }).end();
+    await workbench.expectTexts('undrawn-entry', ['out of order']);
+    await expectText('Sharp &szlig; here');
+    await workbench.byId('approval-deny').click();
+    (await model.next()).reply('Still here');
+    await workbench.expectTexts('assistant-message', ['Still here']);
+    await workbench.expectTexts('user-message', ['Go']);
+    await workbench.reloadWebview();
+  });
+
   it('is followed only while the user is at its end', async () => {
     const step = (await begin()).text(paragraphs(0, 80));
     await expectText('Paragraph 79.');

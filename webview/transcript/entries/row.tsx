@@ -1,5 +1,7 @@
 import { t } from '@vscode/l10n';
 import { memo } from 'preact/compat';
+import { useErrorBoundary } from 'preact/hooks';
+import { messageOf } from '../../../src/protocol/errors.ts';
 import type { Entry } from '../../../src/protocol/transcript.ts';
 import { Icon } from '../../controls/controls.tsx';
 import { Disclosure } from '../controls.tsx';
@@ -35,10 +37,26 @@ function EntryView({ slot }: { slot: Slot }) {
   }
 }
 
+/** An entry that can't be drawn takes down nothing but itself, and a reply's text can still be read. */
+function Guarded({ row: { shape, slots } }: { row: Row }) {
+  const [error] = useErrorBoundary() as [unknown, unknown];
+  if (!error) return shape === 'read-group' ? <ReadGroup slots={slots} /> : <EntryView slot={slots[0]} />;
+  const entry = slots[0].entry.value;
+  return (
+    <>
+      <p class="remark muted" data-testid="undrawn-entry">
+        <Icon name="warning" />
+        <span>{t('This entry could not be drawn: {0}', messageOf(error))}</span>
+      </p>
+      {entry.kind === 'assistant' && <p class="bubble-text">{entry.text}</p>}
+    </>
+  );
+}
+
 export const RowView = memo(
-  ({ row: { shape, slots } }: { row: Row }) => (
-    <div class="transcript-row" data-entry={slots[0].index}>
-      {shape === 'read-group' ? <ReadGroup slots={slots} /> : <EntryView slot={slots[0]} />}
+  ({ row }: { row: Row }) => (
+    <div class="transcript-row" data-entry={row.slots[0].index}>
+      <Guarded row={row} />
     </div>
   ),
   ({ row: a }, { row: b }) =>

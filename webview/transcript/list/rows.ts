@@ -36,7 +36,7 @@ export class Slot {
   readonly open = signal(false);
   /** Whether the user has unfolded the group that it starts. */
   readonly groupOpen = signal(false);
-  readonly #streams = new Map<string, MarkdownStream>();
+  readonly #streams = new Map<string, { stream: MarkdownStream; unread: string }>();
 
   constructor(entry: Entry) {
     this.index = entry.index;
@@ -44,21 +44,20 @@ export class Slot {
     this.shape = shapeOf(entry);
   }
 
-  /** Parsed on first use, then fed with each delta. */
+  /** Parses what is new. Only the entry's own drawing calls this, so a failure here reaches no other entry. */
   markdown(field: Field): MarkdownStream {
-    let stream = this.#streams.get(field);
-    if (!stream) {
-      stream = new MarkdownStream();
-      stream.push(textOf(this.entry.peek(), field));
-      this.#streams.set(field, stream);
-    }
+    const { stream = new MarkdownStream(), unread = textOf(this.entry.peek(), field) } =
+      this.#streams.get(field) ?? {};
+    stream.push(unread);
+    this.#streams.set(field, { stream, unread: '' });
     return stream;
   }
 
   apply(delta: TranscriptDelta): void {
     const before = this.entry.peek();
     if (delta.op === 'append') {
-      this.#streams.get(delta.field)?.push(delta.text);
+      const parsed = this.#streams.get(delta.field);
+      if (parsed) parsed.unread += delta.text;
       this.entry.value = appendTo(before, delta);
       if (this.shape === 'hidden') this.shape = shapeOf(this.entry.peek());
       return;

@@ -171,10 +171,18 @@ function inlineNode(token: MarkedToken, inLink: boolean): ComponentChild {
 const Row = memo(
   ({ cells }: { cells: Tokens.TableCell[] }) => (
     <tr>
-      {cells.map(({ header, align, tokens, text }) => {
-        const Cell = header && text ? 'th' : 'td';
-        return <Cell class={align ?? undefined}>{inline(tokens)}</Cell>;
-      })}
+      {cells
+        .slice(0, cells.findLastIndex(({ text }) => text) + 2)
+        .map(({ header, align, tokens, text }, index, drawn) => {
+          const Cell = header && text ? 'th' : 'td';
+          // One cell stands for all the empty ones at the end.
+          const span = index === drawn.length - 1 ? cells.length - index : undefined;
+          return (
+            <Cell class={align ?? undefined} colSpan={span}>
+              {inline(tokens)}
+            </Cell>
+          );
+        })}
     </tr>
   ),
   (a, b) =>

@@ -1,5 +1,6 @@
-import { Lexer, type MarkedToken, Tokenizer, type Tokens } from 'marked';
+import type { MarkedToken, Tokens } from 'marked';
 import remend from 'remend';
+import { lex } from './lexer.ts';
 
 /** One token, or the consecutive pieces of a long code block, table or list. */
 export type Block = readonly [MarkedToken, ...MarkedToken[]];
@@ -116,17 +117,6 @@ function withPlainText(tokens: MarkedToken[], text: string): MarkedToken[] {
   if (last?.type === 'paragraph') return tokens.with(-1, { ...last, tokens: [...last.tokens, plain] });
   if (last?.type === 'code') return tokens.with(-1, { ...last, text: last.text + text });
   return [...tokens, { type: 'paragraph', raw: text, text, tokens: [plain] }];
-}
-
-/** A link definition would change blocks that are long finished, so it stays text. */
-class WithoutDefinitions extends Tokenizer {
-  override def(): undefined {}
-}
-
-const tokenizer = new WithoutDefinitions();
-
-export function lex(source: string): MarkedToken[] {
-  return new Lexer({ gfm: true, breaks: true, tokenizer }).lex(source) as MarkedToken[];
 }
 
 /** How many lines, rows or items of a long block are settled at a time. */

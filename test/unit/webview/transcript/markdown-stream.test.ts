@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { codeLines, lex, MarkdownStream } from '../../../../webview/transcript/markdown/stream.ts';
+import { lex } from '../../../../webview/transcript/markdown/lexer.ts';
+import { codeLines, MarkdownStream } from '../../../../webview/transcript/markdown/stream.ts';
 
 /** All that the renderer reads of a block. It draws tight and loose lists alike. */
 function drawn(pieces) {
@@ -114,5 +115,37 @@ describe('streaming Markdown', () => {
 
   it('leaves unfinished code as it is', () => {
     assert.deepEqual(shown(streamed('```\na ** b [c', [3]), false), [{ lang: '', lines: ['a ** b [c'] }]);
+  });
+});
+
+describe('Markdown past the limits', () => {
+  const children = (token) => token.tokens ?? token.items ?? [];
+  const depthOf = (tokens) => Math.max(0, ...tokens.map((token) => 1 + depthOf(children(token))));
+  const stairs = Array.from({ length: 80 }, (_, n) => `${'>'.repeat(80 - n)} the middle`).join('\n');
+
+  for (const [name, markup] of Object.entries({
+    quotes: `${'>'.repeat(2000)} the middle`,
+    'quotes that step down': stairs,
+    lists: `${'- '.repeat(2000)}the middle`,
+    'quotes and lists': `${'- > '.repeat(1000)}the middle`,
+    emphasis: `${'*'.repeat(4000)}the middle${'*'.repeat(4000)}`,
+    'a table of 400 columns': `|the middle${'|a'.repeat(399)}\n${'|-'.repeat(400)}\n${'a\n'.repeat(700)}`,
+  })) {
+    it(`stays shallow and readable, and leaves its neighbours alone: ${name}`, () => {
+      const stream = streamed(`# Before\n\n${markup}\n\n# After`, [500]);
+      const tokens = [...stream.settled, ...stream.live(true)].flat();
+      assert.ok(depthOf(tokens) < 60);
+      assert.ok(tokens.every(({ type }) => type !== 'table'));
+      assert.match(JSON.stringify(shown(stream)), /the middle/);
+      assert.deepEqual([tokens[0].text, tokens.at(-1).text], ['Before', 'After']);
+    });
+  }
+
+  it('does not begin with what a real reply holds', () => {
+    const [list, quote, table] = lex(
+      `${'- '.repeat(10)}a\n\n${'> '.repeat(5)}b\n\n${'|a'.repeat(30)}\n${'|---'.repeat(30)}`,
+    ).filter(({ type }) => type !== 'space');
+    assert.doesNotMatch(JSON.stringify([list, quote]), /"html"/);
+    assert.equal(table.header.length, 30);
   });
 });
