@@ -48,6 +48,7 @@ describe('the keyboard alone', () => {
     await enter(' too');
     await expectRows('alpha', 'bravo too', 'charlie', 'delta');
     await expectFocus(row('bravo too'));
+    await press('Backspace', 'Backspace');
 
     await press('End', 'Delete');
     await expectRows('alpha', 'bravo too', 'charlie');
@@ -100,6 +101,23 @@ describe('the keyboard alone', () => {
     await workbench.composer.fill('charlie');
     await workbench.command('tiller.addToQueue');
     await expectRows('alpha', 'charlie');
+  });
+
+  it('types into the search after every Switch Session, wherever the focus was', async () => {
+    const search = workbench.panel.getByRole('textbox', { name: 'Search sessions' });
+    for (const leave of [
+      async () => {},
+      async () => {},
+      () => workbench.composer.click(),
+      () => workbench.command('workbench.view.explorer'),
+    ]) {
+      await leave();
+      await workbench.palette('Tiller: Switch Session');
+      await expectFocus(search);
+      await workbench.page.keyboard.type('x');
+    }
+    assert.equal(await search.inputValue(), 'xxxx');
+    await panel.expectDraft(workbench, '');
   });
 
   it('searches, renames and opens a session in the list', async () => {

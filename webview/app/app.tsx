@@ -15,7 +15,7 @@ import { Queue } from '../queue/queue.tsx';
 import { SessionList } from '../sessions/sessions.tsx';
 import { Settings } from '../settings/settings.tsx';
 import { Header } from './header.tsx';
-import { showChat, shownPage } from './page.ts';
+import { focusPage, showChat, shownPage } from './page.ts';
 import { Jobs, Todos } from './progress.tsx';
 import { Welcome } from './welcome.tsx';
 import './app.css';
@@ -75,11 +75,10 @@ function leavePage(event: KeyboardEvent): void {
   showChat();
 }
 
-/** Focusing the view means the composer, except on a touch screen, where that would raise the keyboard. */
-function focusComposerWithView(): void {
+/** Focusing the view means its text field, except on a touch screen, where that would raise the keyboard. */
+function focusPageWithView(): void {
   function take() {
-    if (document.hasFocus() && document.activeElement === document.body && !coarsePointer.value)
-      focusComposer();
+    if (document.hasFocus() && document.activeElement === document.body && !coarsePointer.value) focusPage();
   }
   take();
   window.addEventListener('focus', take);
@@ -87,7 +86,7 @@ function focusComposerWithView(): void {
 
 function Panel() {
   const page = shownPage.value;
-  useLayoutEffect(focusComposerWithView, []);
+  useLayoutEffect(focusPageWithView, []);
   return (
     <div class="app" onKeyDown={leavePage} onDragOver={onDragOver} onDrop={onDrop}>
       <Header key={sessionId.value} />

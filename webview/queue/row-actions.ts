@@ -89,7 +89,8 @@ export function actionForKey(event: KeyboardEvent): keyof RowActions | undefined
   } as const;
   const accelerated = event.ctrlKey || event.metaKey;
   if (event.altKey) return accelerated ? undefined : withAlt[event.code as keyof typeof withAlt];
-  if (event.key === 'Delete' || event.key === 'Backspace') return 'remove';
+  // Not a plain Backspace: a saved edit leaves the focus on its row, where the user may type on.
+  if (event.key === 'Delete' || (event.key === 'Backspace' && event.metaKey)) return 'remove';
   if (event.key === 'F2') return 'edit';
   if (event.key !== 'Enter') return undefined;
   if (accelerated) return 'steer';

@@ -82,6 +82,7 @@ export function SessionList() {
           placeholder={t('Search sessions')}
           value={query}
           autoFocus
+          data-page-focus
           onInput={setQuery}
           onEnter={() => firstRow()?.focus()}
         />

@@ -37,7 +37,7 @@ export function Settings() {
   const page = useRef<HTMLDivElement>(null);
   useEffect(() => page.current!.focus(), []);
   return (
-    <div ref={page} class="page settings" tabIndex={-1}>
+    <div ref={page} class="page settings" tabIndex={-1} data-page-focus>
       <BusyEnterRow busyEnter={busyEnter} />
       <section>
         <h2>{t('This session')}</h2>
