@@ -109,6 +109,17 @@ describe('Auto-run', () => {
     await expectRows('alpha', 'bravo');
   });
 
+  it('says after a Stop that the queue is paused, and goes on with Resume', async () => {
+    await startTurn('alpha', 'bravo');
+    await workbench.byId('stop').click();
+    await workbench.expectTexts('queue-paused', ['Stop paused the queue.']);
+    assert.equal(await workbench.panel.locator('#auto-run-help').textContent(), 'Queued messages wait.');
+    await workbench.reloadWebview();
+    await workbench.expectTexts('queue-paused', ['Stop paused the queue.']);
+    await workbench.byId('queue-resume').click();
+    await expectTurns('alpha', 'bravo');
+  });
+
   it('lets no row or typed text pass or answer a question or an approval', async () => {
     const step = await startTurn('also update the docs');
     step.call('ask_user_question', question).end();
@@ -160,6 +171,25 @@ describe('a hold', () => {
       assert.equal(next.userTexts.at(-1), text);
       next.reply('Done');
     }
+  });
+
+  it('is explained once and has one primary button, and its turn keeps the reason afterwards', async () => {
+    await workbench.send('first');
+    const step = await model.next();
+    await workbench.send('alpha', 'Alt+Enter');
+    await workbench.send('bravo', 'Alt+Enter');
+    await expectRows('alpha', 'bravo');
+    step.reply('Done');
+    (await model.next()).fail(400, { message: 'Out of order' });
+    await workbench.expectTexts('queue-hold', ['Out of order']);
+    await workbench.byId('run-summary').waitFor();
+    await workbench.byId('continue').waitFor();
+    assert.equal(await workbench.panel.locator('.stage, .dock').getByText('Out of order').count(), 1);
+    const primary = workbench.panel.locator('[appearance=primary], .button.primary');
+    assert.deepEqual(await primary.allTextContents(), ['Resume']);
+    await workbench.byId('queue-clear').click();
+    await workbench.expectTexts('turn-ending', ['Out of order']);
+    assert.deepEqual(await primary.allTextContents(), ['Continue']);
   });
 
   it('offers to wait for the reset of a usage limit, and says until when', async () => {

@@ -74,7 +74,7 @@ describe('a screen reader', () => {
       'Steering delivered.',
       'The turn has finished.',
       'The turn failed. scripted needs an API key.',
-      'The queue is held. scripted needs an API key.',
+      'The queue is held.',
     ];
     await until(async () => assert.equal(await heard.evaluate((said) => said.join(' ')), expected.join(' ')));
     await workbench.command('tiller.clearQueue');

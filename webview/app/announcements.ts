@@ -34,8 +34,10 @@ function announcementsOf(before: Known, update: SessionUpdate): string[] {
     if (count > rowsOf(before.queue).length) said.push(t('Queued. {0} in the queue.', formatNumber(count)));
     if (steering(items) > steering(before.queue.items))
       said.push(t('Steering is waiting for the next step.'));
-    if (hold && hold.reason !== before.queue.hold?.reason)
-      said.push(t('The queue is held. {0}', describeHold(hold)));
+    if (hold && hold.reason !== before.queue.hold?.reason) {
+      const reason = describeHold(hold);
+      said.push(t('The queue is held. {0}', said.some((text) => text.includes(reason)) ? '' : reason).trim());
+    }
   }
   for (const { id, card } of update.status?.cards ?? []) {
     if (before.status.cards.some((known) => known.id === id)) continue;

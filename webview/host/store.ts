@@ -5,7 +5,7 @@ import type { InboxAction } from '../../src/protocol/operations.ts';
 import type { Environment, RequestName, RequestParams, RequestResult } from '../../src/protocol/panel.ts';
 import type { QueueSnapshot } from '../../src/protocol/queue.ts';
 import type { SessionStatus, SessionView } from '../../src/protocol/session.ts';
-import type { TranscriptDelta } from '../../src/protocol/transcript.ts';
+import type { Entry, TranscriptDelta } from '../../src/protocol/transcript.ts';
 import { onHostMessage, request } from './bridge.ts';
 
 // What the host last said. These are undefined only until its first message.
@@ -16,6 +16,8 @@ export const environment = signal<Environment>();
 
 /** Whether the shown session's transcript has begun. */
 export const hasEntries = signal(false);
+/** How the shown session's latest turn ended, and when. */
+export const lastTurnEnd = signal<Extract<Entry, { kind: 'turn-end' }>>();
 export const readOnly = computed(() => status.value?.readOnly ?? false);
 
 type TranscriptMessage = { type: 'view'; view: SessionView } | { type: 'deltas'; deltas: TranscriptDelta[] };
@@ -33,8 +35,18 @@ export function subscribe(listener: (message: TranscriptMessage) => void): void 
   missed = [];
 }
 
+export function entriesPutBy(deltas: TranscriptDelta[]): Entry[] {
+  return deltas.flatMap((delta) => (delta.op === 'put' ? delta.entry : []));
+}
+
 function publish(message: TranscriptMessage): void {
   hasEntries.value = message.type === 'deltas' || message.view.entries.length > 0;
+  if (message.type === 'view') lastTurnEnd.value = undefined;
+  const entries = message.type === 'view' ? message.view.entries : entriesPutBy(message.deltas);
+  // An Undo puts an old ending again.
+  for (const entry of entries)
+    if (entry.kind === 'turn-end' && entry.index >= (lastTurnEnd.peek()?.index ?? 0))
+      lastTurnEnd.value = entry;
   if (subscriber) subscriber(message);
   else if (message.type === 'view') missed = [message];
   else missed.push(message);

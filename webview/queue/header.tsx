@@ -1,15 +1,27 @@
 import { t } from '@vscode/l10n';
 import type { Hold, QueueSnapshot } from '../../src/protocol/queue.ts';
 import type { Remedy } from '../../src/protocol/turn.ts';
+import { isBusy } from '../composer/policy.ts';
 import { Banner, Switch } from '../controls/controls.tsx';
 import { Menu } from '../controls/menu.tsx';
 import { Button } from '../controls/toolkit.tsx';
 import { formatDateTime, formatList, formatTime } from '../host/locale.ts';
-import { act, actOnQueue, environment, queue, readOnly, requestsInFlight, status } from '../host/store.ts';
+import {
+  act,
+  actOnQueue,
+  environment,
+  hasEntries,
+  lastTurnEnd,
+  queue,
+  readOnly,
+  requestsInFlight,
+  status,
+} from '../host/store.ts';
 
-export function describeAutoRun({ autoRun, hold }: QueueSnapshot): string {
-  if (!autoRun) return t('Queued messages wait; a running turn finishes.');
-  return hold ? t('Queued messages are held for now.') : t('Queued messages run one by one.');
+export function describeAutoRun(snapshot: QueueSnapshot): string {
+  if (snapshot.autoRun)
+    return snapshot.hold ? t('Queued messages are held for now.') : t('Queued messages run one by one.');
+  return isBusy(snapshot) ? t('Queued messages wait; a running turn finishes.') : t('Queued messages wait.');
 }
 
 export function AutoRunSwitch(props: { 'aria-describedby': string; 'data-testid'?: string }) {
@@ -43,6 +55,34 @@ function formatMoment(at: number): string {
   return new Date(at).toDateString() === new Date().toDateString() ? formatTime(at) : formatDateTime(at);
 }
 
+function ResumeButton({ appearance }: { appearance?: 'primary' | 'secondary' }) {
+  return (
+    <Button
+      appearance={appearance}
+      title={t('Go on with the next queued message')}
+      data-testid="queue-resume"
+      onClick={() => actOnQueue('resume')}
+    >
+      {hasEntries.value || queue.value!.hold ? t('Resume') : t('Start')}
+    </Button>
+  );
+}
+
+/** Rows wait and nothing runs, because Auto-run is off. */
+export function PausedBanner() {
+  const wasStopped = lastTurnEnd.value?.turn.ending.outcome === 'stopped';
+  return (
+    <Banner
+      kind="info"
+      icon="debug-pause"
+      text={wasStopped ? t('Stop paused the queue.') : t('Auto-run is off.')}
+      data-testid="queue-paused"
+    >
+      {!readOnly.value && <ResumeButton />}
+    </Banner>
+  );
+}
+
 export function HoldBanner({ hold, resumeAt }: { hold: Hold; resumeAt: number | undefined }) {
   const { remedy, resetAt } = 'message' in hold ? hold : {};
   const text = describeHold(hold);
@@ -56,14 +96,7 @@ export function HoldBanner({ hold, resumeAt }: { hold: Hold; resumeAt: number | 
       {hold.reason !== 'editing' && !readOnly.value && (
         <>
           {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
-          <Button
-            appearance={remedy ? 'secondary' : 'primary'}
-            title={t('Go on with the next queued message')}
-            data-testid="queue-resume"
-            onClick={() => actOnQueue('resume')}
-          >
-            {t('Resume')}
-          </Button>
+          <ResumeButton appearance={remedy ? 'secondary' : 'primary'} />
           {resetAt !== undefined && !resumeAt && (
             <Button appearance="secondary" onClick={() => actOnQueue('resume', { atReset: true })}>
               {t('Resume at {0}', formatMoment(resetAt))}

@@ -10,7 +10,7 @@ import { Button } from '../controls/toolkit.tsx';
 import { formatNumber } from '../host/locale.ts';
 import { pageState, updatePageState } from '../host/page-state.ts';
 import { actOnQueue, queue, readOnly } from '../host/store.ts';
-import { ApprovalOffer, AutoRunSwitch, describeAutoRun, HoldBanner } from './header.tsx';
+import { ApprovalOffer, AutoRunSwitch, describeAutoRun, HoldBanner, PausedBanner } from './header.tsx';
 import { Row } from './row.tsx';
 import './queue.css';
 
@@ -41,6 +41,7 @@ export function Queue() {
   const { autoRun, hold, resumeAt, canUndoClear } = snapshot;
   const rows = rowsOf(snapshot);
   const empty = rows.length === 0;
+  const isPaused = !empty && !autoRun && !hold && snapshot.turnId === undefined;
 
   // Unpinned, the list folds away by itself where it would crowd out the conversation.
   const [chosenOpen, setChosenOpen] = useState<boolean>();
@@ -94,6 +95,7 @@ export function Queue() {
             {!empty && open && !hold && <ApprovalOffer />}
           </div>
           {hold && <HoldBanner hold={hold} resumeAt={resumeAt} />}
+          {isPaused && <PausedBanner />}
           {!empty && open && (
             <Grid
               label={t('Queued messages')}

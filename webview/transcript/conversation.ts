@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals';
 import type { MessageId, SessionId } from '../../src/protocol/message.ts';
 import type { Entry } from '../../src/protocol/transcript.ts';
-import { ask, queue, subscribe } from '../host/store.ts';
+import { ask, entriesPutBy, queue, subscribe } from '../host/store.ts';
 import { LoadedEntries } from './list/loaded-entries.ts';
 
 export const conversation = signal<{ sessionId: SessionId; entries: LoadedEntries }>();
@@ -37,5 +37,5 @@ subscribe((message) => {
     return;
   }
   shown?.entries.apply(message.deltas);
-  noteLogged(message.deltas.flatMap((delta) => (delta.op === 'put' ? [delta.entry] : [])));
+  noteLogged(entriesPutBy(message.deltas));
 });

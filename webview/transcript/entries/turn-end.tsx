@@ -1,6 +1,7 @@
 import { type Signal, useComputed } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
+import { rowsOf } from '../../../src/protocol/queue.ts';
 import type { TurnSummary } from '../../../src/protocol/transcript.ts';
 import type { TurnEnding } from '../../../src/protocol/turn.ts';
 import { focusComposer } from '../../composer/input.ts';
@@ -14,16 +15,14 @@ import {
   formatNumber,
   formatTime,
 } from '../../host/locale.ts';
-import { act, announce, queue, readOnly, status } from '../../host/store.ts';
+import { act, announce, lastTurnEnd, queue, readOnly, status } from '../../host/store.ts';
 import { remedyLabel } from '../../queue/header.tsx';
 import { ShowMore } from '../controls.tsx';
 import { LineCounts } from '../diff.tsx';
 import './turns.css';
 
-/** With rows waiting, the hold's banner makes this offer. */
 function WaitForReset({ resetAt }: { resetAt: number }) {
-  const { hold, resumeAt } = queue.value!;
-  if (hold) return null;
+  const { resumeAt } = queue.value!;
   return (
     <Button
       appearance="secondary"
@@ -38,7 +37,16 @@ function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
   const continuable = useComputed(() => status.value?.continuable);
   const canContinue = continuable.value === turnId && !readOnly.value;
   const failure = ending.outcome === 'failed' ? ending.failure : undefined;
-  const remedy = canContinue ? failure?.remedy : undefined;
+  // The queue's banner is always in sight. What it says and offers is not repeated here.
+  const hold = useComputed(() =>
+    queue.value?.hold?.reason === 'editing' ? undefined : queue.value?.hold,
+  ).value;
+  const isLatest = lastTurnEnd.value?.turn.turnId === turnId;
+  const isSaidByHold = isLatest && hold && 'message' in hold && hold.message === failure?.message;
+  const told = isSaidByHold ? undefined : failure;
+  const remedy = told?.remedy;
+  // With rows waiting, the one primary button is the queue's.
+  const queueLeads = useComputed(() => rowsOf(queue.value!).length > 0).value;
   const { icon, label } = describeEnding(ending);
   const interruption = t('This turn was interrupted before it finished.');
   async function carryOn() {
@@ -54,22 +62,29 @@ function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
     >
       <Icon name={icon} />
       <div>
-        <p>{failure?.message ?? (ending.outcome === 'interrupted' ? interruption : label)}</p>
+        <p>{told?.message ?? (ending.outcome === 'interrupted' ? interruption : label)}</p>
         {failure?.resetAt !== undefined && (
           <p class="aside muted">{t('The limit resets on {0}.', formatDateTime(failure.resetAt))}</p>
         )}
         {canContinue && (
           <div class="transcript-buttons">
-            {remedy && <Button onClick={() => act('remedy', { remedy })}>{remedyLabel(remedy)}</Button>}
+            {remedy && (
+              <Button
+                appearance={queueLeads ? 'secondary' : 'primary'}
+                onClick={() => act('remedy', { remedy })}
+              >
+                {remedyLabel(remedy)}
+              </Button>
+            )}
             <Button
-              appearance={remedy ? 'secondary' : 'primary'}
+              appearance={remedy || queueLeads ? 'secondary' : 'primary'}
               title={t('Pick this turn up where it ended')}
               data-testid="continue"
               onClick={carryOn}
             >
               {t('Continue')}
             </Button>
-            {failure?.resetAt !== undefined && <WaitForReset resetAt={failure.resetAt} />}
+            {failure?.resetAt !== undefined && !hold && <WaitForReset resetAt={failure.resetAt} />}
           </div>
         )}
       </div>
@@ -225,7 +240,6 @@ function Turn({ turn }: { turn: TurnSummary }) {
           {check && <span>{check === 'passed' ? t('Check passed') : t('Check failed')}</span>}
           <TimeAndCost turns={[turn]} />
         </div>
-        {ending.outcome === 'failed' && <p class="aside">{ending.failure.message}</p>}
       </div>
       {files.length > 0 && (
         <IconButton
