@@ -105,18 +105,18 @@ describe('the keyboard alone', () => {
 
   it('types into the search after every Switch Session, wherever the focus was', async () => {
     const search = workbench.panel.getByRole('textbox', { name: 'Search sessions' });
-    for (const leave of [
+    for (const [round, leave] of [
       async () => {},
       async () => {},
       () => workbench.composer.click(),
       () => workbench.command('workbench.view.explorer'),
-    ]) {
+    ].entries()) {
       await leave();
       await workbench.palette('Tiller: Switch Session');
       await expectFocus(search);
-      await workbench.page.keyboard.type('x');
+      await workbench.page.keyboard.type(`word ${round}`);
+      assert.equal(await search.inputValue(), `word ${round}`);
     }
-    assert.equal(await search.inputValue(), 'xxxx');
     await panel.expectDraft(workbench, '');
   });
 
