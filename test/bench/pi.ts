@@ -11,20 +11,15 @@ import { benchModel, rest, type Agent } from './agent.ts';
 
 export const piVersion = '1.11.0';
 
-/** The published pi coding agent, driven over its JSON lines. */
-export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
-  const cli = join(cachedPackage('@earendil-works/pi-coding-agent', piVersion), 'dist/bundle/cli.js');
-  const model = await startModel(benchModel);
-  const [home, project] = [scratchFolder('pi-home'), scratchFolder('pi-project')];
-  resetProject(project);
-  const scripted = {
-    baseUrl: model.baseUrl,
-    api: 'openai-completions',
-    apiKey: 'none',
-    models: benchModel.models,
-  };
-  writeFile(join(home, '.pi/agent/models.json'), JSON.stringify({ providers: { scripted } }));
-  const child = spawn(process.execPath, [cli, '--mode', 'rpc', '--provider', 'scripted', '--model', 'm'], {
+export const installPi = () => cachedPackage('@earendil-works/pi-coding-agent', piVersion);
+
+/** Starts the published pi coding agent in `project`, with a home of its own and this one model provider. */
+export function launchPi(project: string, provider: string, config: object, args: string[]) {
+  const cli = join(installPi(), 'dist/bundle/cli.js');
+  const home = scratchFolder('pi-home');
+  const providers = { [provider]: { apiKey: 'none', ...config } };
+  writeFile(join(home, '.pi/agent/models.json'), JSON.stringify({ providers }));
+  const child = spawn(process.execPath, [cli, '--mode', 'rpc', '--provider', provider, ...args], {
     cwd: project,
     env: { ...cleanEnvironment(home), PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' },
     stdio: ['pipe', 'pipe', 'inherit'],
@@ -32,10 +27,11 @@ export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
   const records = new EventEmitter();
   createInterface({ input: child.stdout }).on('line', (line) => {
     // Only the records that are waited for are parsed, so that reading pi's events adds nothing to its times.
-    const type = /"type":"(response|agent_settled)"/.exec(line.slice(0, 80))?.[1];
-    if (type) records.emit(type, JSON.parse(line));
+    const type = /"type":"(\w+)"/.exec(line.slice(0, 80))?.[1];
+    if (type && records.listenerCount(type) > 0) records.emit(type, JSON.parse(line));
   });
 
+  /** Resolves, once pi has accepted the command, to when it was sent. */
   async function command(type: string, message?: string): Promise<number> {
     const answered = once(records, 'response', { signal: AbortSignal.timeout(60_000) });
     const time = performance.now();
@@ -44,6 +40,17 @@ export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
     assert.ok(response.success, response.error);
     return time;
   }
+
+  return { child, records, command };
+}
+
+/** pi on the benchmark's scripted model. */
+export async function startPi(): Promise<Agent & { close(): Promise<void> }> {
+  const model = await startModel(benchModel);
+  const project = scratchFolder('pi-project');
+  resetProject(project);
+  const scripted = { baseUrl: model.baseUrl, api: 'openai-completions', models: benchModel.models };
+  const { child, records, command } = launchPi(project, 'scripted', scripted, ['--model', 'm']);
 
   let settled: Promise<unknown> = Promise.resolve();
   return {
