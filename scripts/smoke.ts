@@ -1,12 +1,9 @@
-// Runs the sample task against a real model, with a steer and a queued row, through Tiller's own loop and tools.
+// Runs the sample task against a real model, with a steer and a queued row, through Tiller's own runtime.
 import { spawnSync } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { EngineSession } from '../src/agent/engine.ts';
 import type { SessionEvent } from '../src/protocol/events.ts';
-import { createNativeEngine } from '../src/engines/native/engine.ts';
-import { createTools } from '../src/tools/index.ts';
 import { endpointModels } from '../test/support/models.ts';
 import { openTestSessions } from '../test/support/session.ts';
 import { folderWorkspace } from '../test/support/workspace.ts';
@@ -33,7 +30,6 @@ const project = scratchFolder('smoke');
 cpSync(join(root, 'test/fixtures/sample'), project, { recursive: true });
 const workspace = folderWorkspace(project);
 workspace.state.allowedCommands.push('node --test', 'npm test');
-const tools = createTools(workspace);
 const test = openTestSessions({
   root: scratchFolder('sessions'),
   sessionId: undefined,
@@ -43,14 +39,14 @@ const test = openTestSessions({
     retryBudgetSeconds: 120,
     spendingLimit: 2,
   },
-  createEngine: async (session: EngineSession) =>
-    createNativeEngine(session, { resolveModel, createToolbox: tools.createToolbox }),
+  workspace,
+  resolveModel,
 });
 
 const events: SessionEvent[] = [];
-test.sessions.onChange((_session, change) => {
-  if (change.kind !== 'event') return;
-  const { event } = change;
+test.sessions.subscribe((_session, notification) => {
+  if (notification.kind !== 'event') return;
+  const { event } = notification;
   events.push(event);
   if (event.type === 'user/message' || event.type === 'steering/message')
     console.log(`> ${event.message.text}`);
@@ -116,5 +112,4 @@ console.log(
 );
 
 await test.dispose();
-await tools.dispose();
 process.exitCode = Object.values(checks).every(Boolean) ? 0 : 1;

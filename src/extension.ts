@@ -10,22 +10,19 @@ import { Panel } from './editor/panel/panel.ts';
 import { registerIndicators } from './editor/progress/indicators.ts';
 import { registerNotifications } from './editor/progress/notifications.ts';
 import { registerQuickFix } from './editor/quick-fix.ts';
-import { createSessionHost } from './editor/session-host.ts';
 import { ShownSession } from './editor/shown-session.ts';
-import { createWorkspace } from './editor/workspace.ts';
-import { createOperations } from './sessions/operations.ts';
-import { Sessions } from './sessions/sessions.ts';
+import { createWorkspace, runtimeParts } from './editor/workspace.ts';
+import { createRuntime } from './runtime/runtime.ts';
 
 let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): TillerApi {
   const workspace = createWorkspace(context);
   const models = createModelAccess(context);
-  const host = createSessionHost(context, workspace, models.resolve);
-  const sessions = new Sessions(host);
-  const operations = createOperations(sessions);
+  const runtime = createRuntime({ ...runtimeParts(context), workspace, resolveModel: models.resolve });
+  const { sessions, operations } = runtime;
   const shown = new ShownSession(sessions);
-  const parts = { context, workspace, models, sessions, operations, shown };
+  const parts = { context, host: workspace, models, sessions, operations, shown };
   const panel = new Panel(parts);
   context.subscriptions.push(
     registerLanguage(context),
@@ -37,7 +34,7 @@ export function activate(context: vscode.ExtensionContext): TillerApi {
     registerQuickFix(),
     registerFailedTasks(operations, shown),
   );
-  shutDown = () => Promise.all([sessions.dispose(), host.dispose()]);
+  shutDown = () => runtime.dispose();
   return createApi(sessions, operations, shown);
 }
 

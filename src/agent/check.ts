@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
-import { shownOutputLength } from '../protocol/turn.ts';
-import { type Turn, TurnFailure } from './engine.ts';
+import { type CommandResult, resultText } from '../checkout/command.ts';
+import type { CallView } from '../protocol/turn.ts';
+import { queuedNotice, shownOutput, type Turn, TurnFailure } from './engine.ts';
+import { type GateRefusal, passGate, unlessInterrupted } from './gate.ts';
 import { currentOptions, type LoopParts } from './parts.ts';
 
 const repairs = 2;
@@ -10,7 +12,7 @@ interface CheckRun {
   command: string;
   /** How many changes the session had made when it began. */
   changes: number;
-  result: ReturnType<LoopParts['runCheck']>;
+  result: Promise<CommandResult | GateRefusal>;
 }
 
 /** The check command of one turn: run after changes, with a failure sent back to the model to repair. */
@@ -38,20 +40,25 @@ export class Check {
   async advance(): Promise<boolean> {
     const run = (this.#running ??= this.#start(this.#command() ?? ''));
     this.#turn.setActivity({ kind: 'checking', command: run.command });
-    const steered = Promise.withResolvers<undefined>();
-    const stopListening = this.#turn.onChange(() => steered.resolve(undefined));
-    if (this.#turn.steeringPending) steered.resolve(undefined);
-    const result = await Promise.race([run.result, steered.promise]).finally(stopListening);
+    const result = await unlessInterrupted(
+      this.#turn,
+      () => this.#turn.steeringPending || !this.isDue,
+      run.result,
+    );
     if (!result) return false;
     this.#running = undefined;
     this.#turn.signal.throwIfAborted();
-    if (result === 'denied') throw failed(t('The check command was not allowed to run.'));
+    if ('outcome' in result) {
+      if (result.outcome === 'denied') throw failed(t('The check command was not allowed to run.'));
+      return false;
+    }
     // The model has changed more since, so this result says nothing of the files as they are now.
     if (run.changes !== this.#changes) return false;
-    this.#parts.journal.commit([{ type: 'check/result', passed: result.passed }]);
-    if (result.passed) this.#passedAt = run.changes;
-    else this.#askForRepair(run.command, result.output);
-    return !result.passed;
+    const passed = result.status === 'done';
+    this.#parts.journal.commit([{ type: 'check/result', passed }]);
+    if (passed) this.#passedAt = run.changes;
+    else this.#askForRepair(run.command, resultText(result));
+    return !passed;
   }
 
   /** After the turn was aborted: resolves once the command has ended. */
@@ -64,7 +71,9 @@ export class Check {
   }
 
   #command(): string | undefined {
-    const wanted = currentOptions(this.#parts).checkEnabled && this.#turn.mode !== 'plan';
+    const wanted =
+      currentOptions(this.#parts.journal.state, this.#parts.settings()).checkEnabled &&
+      this.#turn.mode !== 'plan';
     return (wanted && this.#parts.settings().checkCommand?.trim()) || undefined;
   }
 
@@ -77,22 +86,27 @@ export class Check {
 
   async #run(command: string): CheckRun['result'] {
     const turn = this.#turn;
+    const { checkout, blobs } = this.#parts;
     const callId = randomUUID();
-    turn.record({
-      type: 'call/update',
-      call: { callId, kind: 'check', name: 'check', title: command, status: 'running' },
+    const show = (view: Partial<CallView>) =>
+      turn.record({
+        type: 'call/update',
+        call: { callId, kind: 'check', name: 'check', title: command, ...view },
+      });
+    const { permission, timeoutSeconds } = this.#parts.checkRules(command);
+    const passage = await passGate(turn, {
+      isChange: true,
+      permission: () => permission,
+      start() {
+        show({ status: 'running' });
+        const onOutput = (text: string) => turn.streamOutput(callId, text);
+        return checkout.startCommand(command, { timeoutSeconds, signal: turn.signal, onOutput });
+      },
     });
-    const result = await this.#parts.runCheck(command, turn, (text) => turn.streamOutput(callId, text));
-    if (turn.signal.aborted) return result;
-    const call =
-      result === 'denied'
-        ? ({ callId, status: 'denied' } as const)
-        : ({
-            callId,
-            status: result.passed ? 'done' : 'failed',
-            output: result.output.slice(-shownOutputLength),
-          } as const);
-    turn.record({ type: 'call/update', call });
+    if (passage.outcome === 'denied') show({ status: 'denied' });
+    if (passage.outcome !== 'started') return passage;
+    const result = await passage.started.result;
+    show({ status: result.status, ...shownOutput('check', resultText(result), blobs) });
     return result;
   }
 
@@ -101,7 +115,7 @@ export class Check {
     const giveUp = this.#failures > repairs;
     const next = giveUp ? 'The turn ended here.' : 'Fix the cause. The check runs again when you finish.';
     const text = `The project's check, \`${command}\`, failed. ${next}\n\n${output}`;
-    this.#turn.record({ type: 'notice', label: 'check failed', text });
+    this.#turn.record(queuedNotice('check failed', text));
     if (giveUp) throw failed(t('The check still fails after two repairs.'));
   }
 }

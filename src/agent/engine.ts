@@ -1,16 +1,21 @@
+import { randomUUID } from 'node:crypto';
+import type { Checkout } from '../checkout/checkout.ts';
 import type { Blobs } from '../log/blobs.ts';
-import type { EngineEvent, SessionEvent } from '../protocol/events.ts';
+import type { EngineEvent, Notice, SessionEvent } from '../protocol/events.ts';
 import type { CallId, SessionId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { Mode, Settings, Thinking } from '../protocol/settings.ts';
-import type {
-  Activity,
-  AgentOffer,
-  Answers,
-  ApprovalCard,
-  Failure,
-  JobControl,
-  Question,
-  Verdict,
+import {
+  type Activity,
+  type AgentOffer,
+  type Answers,
+  type ApprovalCard,
+  type CallKind,
+  type CallView,
+  type Failure,
+  type JobControl,
+  type Question,
+  shownOutputLength,
+  type Verdict,
 } from '../protocol/turn.ts';
 
 /** Runs the turns of one session. The loop owns the inbox; an engine only reads steering through its Turn. */
@@ -30,7 +35,7 @@ export interface Engine {
 export interface TurnRun {
   /**
    * Works until the model has nothing more to do, or at once if there is nothing new for it. The loop calls
-   * it again, in the same turn, when steering is still pending or it has recorded a notice for the model.
+   * it again, in the same turn, when steering is still pending or it has queued a notice for the model.
    * A rejection fails the turn. After an abort it must settle promptly, either way.
    */
   respond(): Promise<void>;
@@ -52,9 +57,9 @@ export class TurnFailure extends Error {
 export interface EngineSession {
   readonly id: SessionId;
   readonly blobs: Blobs;
-  settings(): Settings;
-  /** Gives `fold` every logged event now, and each later one as it is logged, before any listener hears. */
-  follow(fold: (event: SessionEvent) => void): void;
+  readonly checkout: Checkout;
+  /** Gives `fold` every logged event, and from then on each one as it is logged, before any listener hears. */
+  follow(fold: (event: SessionEvent) => void): Promise<void>;
   /** For what happens between turns, such as a job's ending. Never throws. */
   record(...events: EngineEvent[]): void;
   offer(offer: AgentOffer): void;
@@ -63,7 +68,7 @@ export interface EngineSession {
 /** An engine's handle on the running turn. Once the turn has ended, nothing done through it has any effect. */
 export interface Turn {
   readonly id: TurnId;
-  /** Aborted by Stop, Send Now, a take-over or the window closing. Results can still be recorded after it. */
+  /** Aborted by Stop, Send Now, a take-over or the editor closing. Results can still be recorded after it. */
   readonly signal: AbortSignal;
   readonly model: string;
   readonly thinking: Thinking;
@@ -73,14 +78,18 @@ export interface Turn {
   readonly opening: readonly UserMessage[];
   /** The turn carries on one that failed or was interrupted. */
   readonly continues: boolean;
+  readonly settings: Settings;
   readonly steeringPending: boolean;
+  readonly noticesPending: boolean;
 
   /** Logs all pending steering as `steering/message` and returns it. Throws if the log can't be written. */
   takeSteering(): UserMessage[];
+  /** Call it before each request. Logs the waiting notices, and returns those that this turn has not yet sent. */
+  takeNotices(): Notice[];
   /** For an agent that confirms delivery later: the pending steering, which stays pending meanwhile. */
   handOffSteering(): HandOff | undefined;
   /** Calls `listener` after steering arrives or is taken back, or the mode changes. Returns its removal. */
-  onChange(listener: () => void): () => void;
+  onInput(listener: () => void): () => void;
   /** While a handler is set, the user can Deliver now. Returns its removal. */
   onDeliverNow(handler: () => void): () => void;
 
@@ -111,9 +120,29 @@ export interface HandOff {
   cancel(): void;
 }
 
-/** Runs the check command for a turn, asking for approval first where the command needs it. */
-export type RunCheck = (
-  command: string,
-  turn: Turn,
-  onOutput: (text: string) => void,
-) => Promise<{ passed: boolean; output: string } | 'denied'>;
+/** Keeps a notice for the model's next request. Logging it now could put it between a request and its reply. */
+export function queuedNotice(label: string, text: string): EngineEvent {
+  return { type: 'notice/queue', notice: { id: randomUUID(), label, text } };
+}
+
+/** What the panel is given of a call's output: a command's end or anything else's start, and the rest by id. */
+export function shownOutput(
+  kind: CallKind,
+  text: string,
+  blobs: Blobs,
+): Pick<CallView, 'output' | 'outputBlob'> {
+  if (text.length <= shownOutputLength) return { output: text };
+  const fromEnd = kind === 'command' || kind === 'check';
+  const output = fromEnd ? text.slice(-shownOutputLength) : text.slice(0, shownOutputLength);
+  try {
+    return { output, outputBlob: blobs.put(text) };
+  } catch {
+    // On a full disk the call has still run, and its result must be shown.
+    return { output };
+  }
+}
+
+export function shownDiff(diff: string | undefined, blobs: Blobs): Pick<CallView, 'diff' | 'diffBlob'> {
+  const { output, outputBlob } = shownOutput('edit', diff ?? '', blobs);
+  return output ? { diff: output, diffBlob: outputBlob } : {};
+}

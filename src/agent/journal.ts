@@ -1,7 +1,47 @@
-import { notOwned, type LogWriter } from '../log/writer.ts';
+import { type LogWriter, notOwned } from '../log/writer.ts';
 import type { LogRecord, SessionEvent } from '../protocol/events.ts';
-import type { Publisher } from './change.ts';
-import type { SessionState } from './state.ts';
+import type { TranscriptDelta } from '../protocol/transcript.ts';
+import { applyToState, type SessionState } from './state.ts';
+
+/** What listeners hear of a session: in order, and only once its state is whole. */
+export type Notification =
+  | { kind: 'event'; event: SessionEvent }
+  | { kind: 'transcript'; delta: TranscriptDelta }
+  /** The snapshot or the status may be different. */
+  | { kind: 'queue' }
+  | { kind: 'status' }
+  /** The session was read anew, after a take-over or because its owner in another window wrote to it. */
+  | { kind: 'reload' }
+  | { kind: 'deleted' };
+
+/** Holds notifications back until the decision that made them is complete. */
+export class Publisher {
+  readonly #listener: (notification: Notification) => void;
+  readonly #waiting: Notification[] = [];
+  #holding = false;
+
+  /** `listener` must not throw. */
+  constructor(listener: (notification: Notification) => void) {
+    this.#listener = listener;
+  }
+
+  /** What a listener does re-entrantly is published after the notifications in hand. */
+  batch<T>(decide: () => T): T {
+    if (this.#holding) return decide();
+    this.#holding = true;
+    try {
+      return decide();
+    } finally {
+      for (const notification of this.#waiting) this.#listener(notification);
+      this.#waiting.length = 0;
+      this.#holding = false;
+    }
+  }
+
+  publish(notification: Notification): void {
+    this.batch(() => this.#waiting.push(notification));
+  }
+}
 
 /** A flush is slow on some disks, so only what the user was promised, or what precedes a change, waits for one. */
 const flushed = new Set<SessionEvent['type']>([
@@ -16,12 +56,12 @@ const flushed = new Set<SessionEvent['type']>([
   'transfer/start',
 ]);
 
-/** The one way that a session changes: log, apply, then notify. */
+/** The one way to update a session's state: log, apply, then notify. */
 export class Journal {
   readonly state: SessionState;
   readonly publisher: Publisher;
   readonly #writer: LogWriter | undefined;
-  readonly #read: () => LogRecord[];
+  readonly #read: () => Iterable<LogRecord>;
   readonly #folds: ((record: LogRecord) => void)[] = [];
   /** Applied by `force` while the log could not be written. They go ahead of the next append. */
   #unwritten: LogRecord[] = [];
@@ -31,7 +71,7 @@ export class Journal {
     state: SessionState,
     publisher: Publisher,
     writer: LogWriter | undefined,
-    read: () => LogRecord[],
+    read: () => Iterable<LogRecord>,
   ) {
     this.state = state;
     this.publisher = publisher;
@@ -62,12 +102,12 @@ export class Journal {
     this.#apply(record);
   }
 
-  /** The whole log, read from disk. */
-  records(): LogRecord[] {
-    return [...this.#read(), ...this.#unwritten];
+  /** The whole log as it is now. It is read from disk at once, and parsed as it is iterated. */
+  records(): Iterable<LogRecord> {
+    return [this.#read(), [...this.#unwritten]].values().flatMap((records) => records);
   }
 
-  /** `fold` is given each later record as part of the change, before any listener hears of it. */
+  /** `fold` is given each later record as it is applied, before any listener hears of it. */
   follow(fold: (record: LogRecord) => void): void {
     this.#folds.push(fold);
   }
@@ -87,12 +127,13 @@ export class Journal {
 
   #apply(record: LogRecord): void {
     this.publisher.batch(() => {
-      const { inbox } = this.state;
-      this.state.apply(record);
+      const { inbox, resumeAt } = this.state;
+      applyToState(this.state, record);
       for (const event of record.events) this.publisher.publish({ kind: 'event', event });
       // The transcript is one of the folds, so a logged bubble is published before its item retires.
       for (const fold of this.#folds) fold(record);
-      if (this.state.inbox !== inbox) this.publisher.publish({ kind: 'queue' });
+      if (this.state.inbox !== inbox || this.state.resumeAt !== resumeAt)
+        this.publisher.publish({ kind: 'queue' });
       this.publisher.publish({ kind: 'status' });
     });
   }

@@ -1,19 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
 import { type Inbox, isRow, isSteering } from '../inbox/inbox.ts';
-import { findRow, isBeingEdited, requireNotEdited, returnedToComposer, rowHasGone } from '../inbox/items.ts';
+import {
+  discarded,
+  enqueuedAgain,
+  findRow,
+  isBeingEdited,
+  previewItem,
+  requireNotEdited,
+  returnedToComposer,
+  rowHasGone,
+} from '../inbox/items.ts';
 import { mergeRows, steerAllRows, updateRow } from '../inbox/update.ts';
-import { Refusal } from '../protocol/errors.ts';
-import type { SessionEvent } from '../protocol/events.ts';
+import { messageOf, Refusal } from '../protocol/errors.ts';
+import type { LogRecord, SessionEvent } from '../protocol/events.ts';
 import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
-import type { InboxItem } from '../protocol/queue.ts';
+import type { Hold, InboxItem, QueueSnapshot } from '../protocol/queue.ts';
 import type { TurnEnding } from '../protocol/turn.ts';
-import { currentOptions, type LoopParts } from './parts.ts';
+import { currentOptions, type LoopParts, Spending } from './parts.ts';
 import { endingOf, type Phase, requireNotStopping, type Start, startFor } from './phase.ts';
 import { routeMessage, type Situation } from './route.ts';
 import { runTurn } from './run-turn.ts';
-import { Spending } from './spending.ts';
+import { limitResetAt } from './state.ts';
 import { RunningTurn } from './turn.ts';
 
 type TakeResult = 'started' | 'paused' | 'blocked' | 'empty';
@@ -31,12 +40,15 @@ export class AgentLoop {
   #stops = 0;
   /** Turns that were stopped or failed, for messages that were typed for them and arrive late. */
   readonly #cutShort = new Map<TurnId, TurnEnding>();
+  #cleared: { rows: InboxItem[]; hold: Hold | undefined } | undefined;
+  #resetTimer: NodeJS.Timeout | undefined;
   readonly #parts: LoopParts;
   readonly #spending: Spending;
 
   constructor(parts: LoopParts) {
     this.#parts = parts;
     this.#spending = new Spending(parts);
+    if (parts.journal.isOwner) this.#watchReset();
   }
 
   get phase(): Phase {
@@ -47,7 +59,7 @@ export class AgentLoop {
     return 'turn' in this.#phase ? this.#phase.turn : undefined;
   }
 
-  /** The window: it opens when a prompt is claimed, and closes on Stop, on failure and at the turn's end. */
+  /** The steering window: it opens when a prompt is claimed, and closes on Stop, on failure and at the turn's end. */
   get acceptsNextStep(): boolean {
     return this.#phase.kind === 'admitting' || this.#phase.kind === 'running';
   }
@@ -69,6 +81,22 @@ export class AgentLoop {
 
   get rows(): InboxItem[] {
     return this.#unclaimed(isRow);
+  }
+
+  snapshot(): Omit<QueueSnapshot, 'sessionId' | 'revision'> {
+    const { items, autoRun, hold, returned } = this.#inbox;
+    const { claimed, phase } = this;
+    const [head] = this.rows;
+    return {
+      items: items.map((item) => previewItem(item, claimed.has(item.id))),
+      autoRun,
+      hold: head && (hold ?? (isBeingEdited(head) ? { reason: 'editing' } : undefined)),
+      resumeAt: this.#parts.journal.state.resumeAt,
+      turnId: this.turn?.id,
+      cancelling: phase.kind === 'stopping' ? phase.cause : undefined,
+      canUndoClear: this.#cleared !== undefined,
+      returned: returned.map((message) => message.id),
+    };
   }
 
   /** `turnId` is the turn that the message was typed for. `stopped` says that a Stop came after it was sent. */
@@ -97,6 +125,27 @@ export class AgentLoop {
     this.commit(steerAllRows(this.rows, this.acceptsNextStep));
   }
 
+  clear(): void {
+    const { rows } = this;
+    const { hold } = this.#inbox;
+    if (rows.length === 0) return;
+    this.#decide(() => {
+      this.#parts.journal.commit(rows.map((row) => discarded(row, 'cleared')));
+      this.#cleared = { rows, hold };
+    });
+  }
+
+  /** Rows that were held come back held: an Undo must not set them running. */
+  undoClear(): void {
+    if (!this.#cleared) throw rowHasGone();
+    const { rows, hold } = this.#cleared;
+    const restored = rows.map((row) => enqueuedAgain(row, this.rows[0]?.id));
+    this.#decide(() => {
+      this.#parts.journal.commit(hold ? [...restored, { type: 'hold/set', hold }] : restored);
+      this.#cleared = undefined;
+    });
+  }
+
   takeBack(): void {
     const newest = this.#unclaimed(isSteering).at(-1);
     if (!newest)
@@ -110,6 +159,29 @@ export class AgentLoop {
       this.#parts.journal.commit(events);
       return this.#takeHead() === 'started';
     });
+  }
+
+  /** For what has happened whether or not the log can take it. Never throws. */
+  record(events: SessionEvent[]): void {
+    this.#parts.journal.force(events);
+  }
+
+  /** `fold` is given each record as it is applied, in the middle of the decision. It must only look. */
+  follow(fold: (record: LogRecord) => void): void {
+    this.#parts.journal.follow(fold);
+  }
+
+  /** No listener hears anything until `act` has returned. */
+  together<T>(act: () => T): T {
+    return this.#parts.journal.publisher.batch(act);
+  }
+
+  /** Carries on the turn that a provider's limit cut short, and then the queue, once that limit resets. */
+  resumeAtReset(): void {
+    const until = limitResetAt(this.#parts.journal.state);
+    if (until === undefined) return this.resume();
+    this.commit([...(this.#inbox.hold ? [switchedOn] : []), { type: 'reset-wait/set', until }]);
+    this.#watchReset();
   }
 
   resume(): void {
@@ -153,6 +225,7 @@ export class AgentLoop {
       const { items, autoRun } = this.#inbox;
       // Forced: a full disk must not keep Stop from working.
       if (items.length > 0 && autoRun) this.#parts.journal.force([{ type: 'auto-run/set', enabled: false }]);
+      if (this.#parts.journal.state.resumeAt) this.record([{ type: 'reset-wait/set' }]);
       const turn = this.turn;
       if (!turn) return;
       this.#cutShort.set(turn.id, { outcome: 'stopped' });
@@ -175,6 +248,7 @@ export class AgentLoop {
   close(): Promise<void> {
     const turn = this.turn;
     this.#phase = { kind: 'closed' };
+    clearTimeout(this.#resetTimer);
     turn?.end();
     return this.#work;
   }
@@ -198,7 +272,7 @@ export class AgentLoop {
 
   /** Listeners hear of a decision only when it is whole, with the head taken if it should be. */
   #decide<T>(decide: () => T): T {
-    return this.#parts.journal.publisher.batch(() => {
+    return this.together(() => {
       const result = decide();
       this.#takeHead();
       this.turn?.notify();
@@ -219,6 +293,25 @@ export class AgentLoop {
     return hold ? 'blocked' : 'started';
   }
 
+  /** Polls, since a timer does not count the time that a laptop sleeps. */
+  #watchReset(): void {
+    clearTimeout(this.#resetTimer);
+    if (this.#parts.journal.state.resumeAt === undefined) return;
+    this.#resetTimer = setTimeout(() => {
+      const { resumeAt = Infinity, continuable } = this.#parts.journal.state;
+      if (Date.now() < resumeAt || this.turn) return this.#watchReset();
+      this.together(() => {
+        this.record([{ type: 'reset-wait/set' }]);
+        try {
+          if (continuable) this.continueTurn(continuable.turnId);
+          else this.resume();
+        } catch (error) {
+          this.record([{ type: 'note', text: messageOf(error) }]);
+        }
+      });
+    }, 1000);
+  }
+
   #isBlocked(head: InboxItem): boolean {
     return this.#phase.kind !== 'idle' || this.#inbox.hold !== undefined || isBeingEdited(head);
   }
@@ -235,7 +328,7 @@ export class AgentLoop {
     const claimed = itemIds.flatMap((id) => this.#inbox.items.find((item) => item.id === id) ?? []);
     const turn = new RunningTurn(this.#parts, {
       id: randomUUID(),
-      model: model ?? currentOptions(this.#parts).model ?? '',
+      model: model ?? currentOptions(this.#parts.journal.state, this.#parts.settings()).model ?? '',
       rowMode: mode,
       continues: trigger === 'continue',
       spending: this.#spending,

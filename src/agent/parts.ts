@@ -1,7 +1,12 @@
+import { t } from '@vscode/l10n';
+import type { Checkout } from '../checkout/checkout.ts';
+import type { Blobs } from '../log/blobs.ts';
 import type { UserMessage } from '../protocol/message.ts';
 import type { Mode, Settings, Thinking } from '../protocol/settings.ts';
-import type { Engine, RunCheck, Turn } from './engine.ts';
+import type { Failure, Permission } from '../protocol/turn.ts';
+import type { Engine, Turn } from './engine.ts';
 import type { Journal } from './journal.ts';
+import type { SessionState } from './state.ts';
 
 /** What the loop is given to work with. */
 export interface LoopParts {
@@ -12,7 +17,10 @@ export interface LoopParts {
   engineFor(model: string): Promise<Engine>;
   /** The prompt-submit hooks. Resolves to the message, perhaps rewritten, or rejects with why it is refused. */
   submitPrompt(message: UserMessage): Promise<UserMessage>;
-  runCheck: RunCheck;
+  blobs: Blobs;
+  checkout: Checkout;
+  /** Whether this check command must ask first, and how long it may take. */
+  checkRules(command: string): { permission: Permission; timeoutSeconds: number };
 }
 
 interface CurrentOptions {
@@ -23,13 +31,33 @@ interface CurrentOptions {
 }
 
 /** A session follows the settings until its first turn, or the user, gives it values of its own. */
-export function currentOptions(parts: Pick<LoopParts, 'journal' | 'settings'>): CurrentOptions {
-  const { options } = parts.journal.state;
-  const settings = parts.settings();
+export function currentOptions({ options }: SessionState, settings: Settings): CurrentOptions {
   return {
     model: options.model ?? settings.model,
     mode: settings.trusted ? (options.mode ?? settings.mode) : 'plan',
     thinking: options.thinking ?? 'medium',
     checkEnabled: options.checkEnabled ?? true,
   };
+}
+
+/** What turns have cost since the user last set one going. */
+export class Spending {
+  readonly #parts: LoopParts;
+  #from = 0;
+
+  constructor(parts: LoopParts) {
+    this.#parts = parts;
+    this.reset();
+  }
+
+  reset(): void {
+    this.#from = this.#parts.journal.state.usage.cost;
+  }
+
+  /** Set once the limit is reached. */
+  failure(): Failure | undefined {
+    const limit = this.#parts.settings().spendingLimit;
+    if (limit <= 0 || this.#parts.journal.state.usage.cost - this.#from < limit) return undefined;
+    return { reason: 'spending-limit', message: t('The spending limit has been reached.') };
+  }
 }

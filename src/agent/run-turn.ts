@@ -12,9 +12,9 @@ import { delivered, type RunningTurn } from './turn.ts';
 interface TurnHooks {
   /** Admission is over and the prompt is in the transcript. */
   opened(): void;
-  /** Closes the window ahead of the end. */
+  /** Closes the steering window ahead of the end. */
   failed(failure: Failure): void;
-  /** Called once. It closes the window. */
+  /** Called once. It closes the steering window. */
   ended(): void;
 }
 
@@ -96,6 +96,8 @@ function open(parts: LoopParts, turn: RunningTurn, items: InboxItem[]): void {
     own.model === options.model && own.mode === options.mode
       ? []
       : [{ type: 'session/configure', options: own }];
+  // What happened since the last request came before the prompt.
+  turn.logNotices();
   parts.journal.commit([
     ...pinned,
     ...items.flatMap((item) => delivered(item, isPrompt(item, turn) ? 'user/message' : 'steering/message')),

@@ -1,6 +1,6 @@
 import { foldInbox, type Inbox } from '../inbox/inbox.ts';
-import { titleOf } from '../inbox/preview.ts';
-import type { LogRecord, SessionEvent, SessionOptions, Transfer } from '../protocol/events.ts';
+import { titleOf } from '../inbox/items.ts';
+import type { LogRecord, Notice, SessionEvent, SessionOptions, Transfer } from '../protocol/events.ts';
 import type { MessageId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { SessionStatus } from '../protocol/session.ts';
 import type { Mode } from '../protocol/settings.ts';
@@ -13,136 +13,173 @@ interface TurnOrigin {
   mode?: Mode;
 }
 
-/**
- * All that the log says of a session, apart from its transcript and the model's history.
- * A checkpoint copies its fields, so they hold plain data and none is a `#` field.
- */
-export class SessionState {
-  inbox: Inbox = { items: [], autoRun: true, returned: [] };
-  options: SessionOptions = {};
-  updatedAt = 0;
-  usage: SessionStatus['usage'] = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 };
-  context: SessionStatus['context'];
-  todos: Todo[] = [];
+/** All that the log says of a session, apart from its transcript and the model's history. Plain data, to be cached. */
+export interface SessionState {
+  inbox: Inbox;
+  options: SessionOptions;
+  /** The start of the first message, which is the title until the user gives one. */
+  firstWords: string;
+  updatedAt: number;
+  usage: SessionStatus['usage'];
+  context?: SessionStatus['context'];
+  todos: Todo[];
+  /** For the model's next request. */
+  notices: readonly Notice[];
+  /** The turn that has started and not ended. */
+  turn?: TurnOrigin & { inTranscript: boolean };
   /** The last turn in the transcript, if it failed or was interrupted. */
-  continuable: (TurnOrigin & { failure?: Failure }) | undefined;
+  continuable?: TurnOrigin & { failure?: Failure };
+  /** When the session carries on by itself, because the limit that it met has reset. */
+  resumeAt?: number;
   /** How many changes have started since the last prompt. */
-  changes = 0;
+  changes: number;
   /** Begun and not known to have ended. */
-  transfer: Transfer | undefined;
+  transfer?: Transfer;
   /** Every message ever accepted, so that sending one again changes nothing. */
-  readonly accepted = new Set<MessageId>();
-  private firstWords = '';
-  private turn: (TurnOrigin & { inTranscript: boolean }) | undefined;
-  private switchIsLogged = false;
+  accepted: Set<MessageId>;
+  switchIsLogged: boolean;
+}
 
-  get title(): string {
-    return this.options.title ?? this.firstWords;
+export function newState(): SessionState {
+  return {
+    inbox: { items: [], autoRun: true, returned: [] },
+    options: {},
+    firstWords: '',
+    updatedAt: 0,
+    usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 },
+    todos: [],
+    notices: [],
+    changes: 0,
+    accepted: new Set(),
+    switchIsLogged: false,
+  };
+}
+
+export function sessionTitle({ options, firstWords }: SessionState): string {
+  return options.title ?? firstWords;
+}
+
+/** When the limit that stopped the session resets, if it has said. A turn that fails with no rows sets no hold. */
+export function limitResetAt({ inbox, continuable }: SessionState): number | undefined {
+  const cause = inbox.hold ?? continuable?.failure;
+  return cause && 'resetAt' in cause ? cause.resetAt : undefined;
+}
+
+/** The editor's copy of the Auto-run switch counts only where the log has nothing to say. */
+export function assumeSwitch(state: SessionState, autoRun = true): void {
+  if (!state.switchIsLogged) state.inbox = { ...state.inbox, autoRun };
+}
+
+export function applyToState(state: SessionState, { at, events }: LogRecord): void {
+  state.inbox = foldInbox(state.inbox, events);
+  for (const event of events) {
+    if (event.type !== 'session/open') state.updatedAt = at;
+    // Opening a session starts no work, so a wait that ended while it was closed is dropped.
+    else if (at >= (state.resumeAt ?? 0)) state.resumeAt = undefined;
+    applyEvent(state, event);
   }
+  if (state.resumeAt !== limitResetAt(state)) state.resumeAt = undefined;
+}
 
-  /** The editor's copy of the Auto-run switch counts only where the log has nothing to say. */
-  assumeSwitch(autoRun = true): void {
-    if (!this.switchIsLogged) this.inbox = { ...this.inbox, autoRun };
-  }
-
-  apply({ at, events }: LogRecord): void {
-    this.inbox = foldInbox(this.inbox, events);
-    for (const event of events) {
-      if (event.type !== 'session/open') this.updatedAt = at;
-      this.#apply(event);
+function applyEvent(state: SessionState, event: SessionEvent): void {
+  switch (event.type) {
+    case 'session/configure':
+      state.options = { ...state.options, ...event.options };
+      // Choosing a model is how the user mends a turn that its model failed.
+      if (state.continuable && event.options.model) state.continuable.model = undefined;
+      break;
+    case 'auto-run/set':
+      state.switchIsLogged = true;
+      if (!event.enabled) state.resumeAt = undefined;
+      break;
+    case 'reset-wait/set':
+      state.resumeAt = event.until;
+      break;
+    case 'notice/queue':
+      state.notices = [...state.notices, event.notice];
+      break;
+    case 'notice':
+      state.notices = state.notices.filter(({ id }) => id !== event.id);
+      break;
+    case 'inbox/enqueue':
+      accept(state, event.item.message);
+      break;
+    case 'inbox/edit':
+      accept(state, event.message);
+      break;
+    case 'turn/start': {
+      const { turnId, model, mode, trigger } = event;
+      state.turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
+      break;
     }
+    case 'user/message':
+      // Not on Continue: what the turn before it changed has not been checked yet.
+      state.changes = 0;
+      deliver(state, event.message);
+      break;
+    case 'steering/message':
+      deliver(state, event.message);
+      break;
+    case 'turn/end':
+      endTurn(state, event.ending);
+      break;
+    case 'session/open':
+      endTurn(state, { outcome: 'interrupted' });
+      break;
+    case 'change/start':
+      state.changes += 1;
+      break;
+    case 'usage':
+      addUsage(state, event.usage);
+      state.context = event.context ?? state.context;
+      break;
+    case 'todos':
+      state.todos = event.todos;
+      break;
+    case 'context/clear':
+      state.todos = [];
+      state.context = undefined;
+      break;
+    case 'context/compact':
+      state.context = undefined;
+      break;
+    case 'transfer/start':
+      state.transfer = event.transfer;
+      break;
+    case 'transfer/end':
+      state.transfer = undefined;
+      break;
+    default:
   }
+}
 
-  #apply(event: SessionEvent): void {
-    switch (event.type) {
-      case 'session/configure':
-        this.options = { ...this.options, ...event.options };
-        // Choosing a model is how the user mends a turn that its model failed.
-        if (this.continuable && event.options.model) this.continuable.model = undefined;
-        break;
-      case 'auto-run/set':
-        this.switchIsLogged = true;
-        break;
-      case 'inbox/enqueue':
-        this.#accept(event.item.message);
-        break;
-      case 'inbox/edit':
-        this.#accept(event.message);
-        break;
-      case 'turn/start': {
-        const { turnId, model, mode, trigger } = event;
-        this.turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
-        break;
-      }
-      case 'user/message':
-        // Not on Continue: what the turn before it changed has not been checked yet.
-        this.changes = 0;
-        this.#deliver(event.message);
-        break;
-      case 'steering/message':
-        this.#deliver(event.message);
-        break;
-      case 'turn/end':
-        this.#endTurn(event.ending);
-        break;
-      case 'session/open':
-        this.#endTurn({ outcome: 'interrupted' });
-        break;
-      case 'change/start':
-        this.changes += 1;
-        break;
-      case 'usage':
-        this.#addUsage(event.usage);
-        this.context = event.context ?? this.context;
-        break;
-      case 'todos':
-        this.todos = event.todos;
-        break;
-      case 'context/clear':
-        this.todos = [];
-        this.context = undefined;
-        break;
-      case 'context/compact':
-        this.context = undefined;
-        break;
-      case 'transfer/start':
-        this.transfer = event.transfer;
-        break;
-      case 'transfer/end':
-        this.transfer = undefined;
-        break;
-      default:
-    }
-  }
+function accept(state: SessionState, message: UserMessage): void {
+  state.accepted.add(message.id);
+  state.firstWords ||= titleOf(message.text);
+}
 
-  #accept(message: UserMessage): void {
-    this.accepted.add(message.id);
-    this.firstWords ||= titleOf(message.text);
-  }
+function deliver(state: SessionState, message: UserMessage): void {
+  accept(state, message);
+  if (state.turn) state.turn.inTranscript = true;
+}
 
-  #deliver(message: UserMessage): void {
-    this.#accept(message);
-    if (this.turn) this.turn.inTranscript = true;
-  }
+function endTurn(state: SessionState, ending: TurnEnding): void {
+  const turn = state.turn;
+  state.turn = undefined;
+  if (!turn?.inTranscript) return;
+  if (ending.outcome === 'failed') state.continuable = { ...turn, failure: ending.failure };
+  else state.continuable = ending.outcome === 'interrupted' ? turn : undefined;
+}
 
-  #endTurn(ending: TurnEnding): void {
-    const turn = this.turn;
-    this.turn = undefined;
-    if (!turn?.inTranscript) return;
-    if (ending.outcome === 'failed') this.continuable = { ...turn, failure: ending.failure };
-    else this.continuable = ending.outcome === 'interrupted' ? turn : undefined;
-  }
-
-  #addUsage(usage: Usage): void {
-    const total = this.usage;
-    this.usage = {
-      input: total.input + usage.input,
-      output: total.output + usage.output,
-      cacheRead: total.cacheRead + usage.cacheRead,
-      cacheWrite: total.cacheWrite + usage.cacheWrite,
-      cost: total.cost + usage.cost,
-      estimated: total.estimated ?? usage.estimated,
-      requests: total.requests + 1,
-    };
-  }
+function addUsage(state: SessionState, usage: Usage): void {
+  const total = state.usage;
+  state.usage = {
+    input: total.input + usage.input,
+    output: total.output + usage.output,
+    cacheRead: total.cacheRead + usage.cacheRead,
+    cacheWrite: total.cacheWrite + usage.cacheWrite,
+    cost: total.cost + usage.cost,
+    estimated: total.estimated ?? usage.estimated,
+    requests: total.requests + 1,
+  };
 }

@@ -1,14 +1,16 @@
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
 import { isSteering } from '../inbox/inbox.ts';
 import { notOwned } from '../log/writer.ts';
-import type { EngineEvent, SessionEvent } from '../protocol/events.ts';
+import { Refusal } from '../protocol/errors.ts';
+import type { EngineEvent, Notice, SessionEvent } from '../protocol/events.ts';
 import type { CallId, InboxItemId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { InboxItem } from '../protocol/queue.ts';
-import { type Mode, type Thinking, tighterMode } from '../protocol/settings.ts';
-import type { Activity, Answers, ApprovalCard, Question, Verdict } from '../protocol/turn.ts';
-import { Cards } from './cards.ts';
+import type { PendingCard } from '../protocol/session.ts';
+import { type Mode, type Settings, type Thinking, tighterMode } from '../protocol/settings.ts';
+import type { Activity, Answers, ApprovalCard, Card, Question, Verdict } from '../protocol/turn.ts';
 import { type HandOff, type Turn, TurnFailure } from './engine.ts';
-import { currentOptions, type LoopParts } from './parts.ts';
-import type { Spending } from './spending.ts';
+import { currentOptions, type LoopParts, type Spending } from './parts.ts';
 
 /** A crash loses at most this much of a streaming reply. */
 const saveReplyAfterMs = 500;
@@ -41,6 +43,7 @@ export class RunningTurn implements Turn {
   readonly #abort = new AbortController();
   readonly #listeners = new Set<() => void>();
   readonly #deliverNowHandlers = new Set<() => void>();
+  readonly #notices: Notice[] = [];
   #reply: { unsaved: string; timer?: NodeJS.Timeout } | undefined;
   #ended = false;
 
@@ -57,11 +60,22 @@ export class RunningTurn implements Turn {
   }
 
   get thinking(): Thinking {
-    return currentOptions(this.#parts).thinking;
+    return currentOptions(this.#parts.journal.state, this.#parts.settings()).thinking;
   }
 
   get mode(): Mode {
-    return tighterMode(currentOptions(this.#parts).mode, this.#setup.rowMode ?? 'full');
+    return tighterMode(
+      currentOptions(this.#parts.journal.state, this.#parts.settings()).mode,
+      this.#setup.rowMode ?? 'full',
+    );
+  }
+
+  get settings(): Settings {
+    return this.#parts.settings();
+  }
+
+  get noticesPending(): boolean {
+    return this.#parts.journal.state.notices.length > 0;
   }
 
   get steeringPending(): boolean {
@@ -76,6 +90,11 @@ export class RunningTurn implements Turn {
     const items = this.#steering();
     this.#deliver(items);
     return items.map((item) => item.message);
+  }
+
+  takeNotices(): Notice[] {
+    this.logNotices();
+    return this.#notices.splice(0);
   }
 
   handOffSteering(): HandOff | undefined {
@@ -94,7 +113,7 @@ export class RunningTurn implements Turn {
     };
   }
 
-  onChange(listener: () => void): () => void {
+  onInput(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -115,7 +134,7 @@ export class RunningTurn implements Turn {
   }
 
   record(...events: EngineEvent[]): void {
-    if (this.#ended) return;
+    if (this.#ended || events.length === 0) return;
     const { journal } = this.#parts;
     journal.publisher.batch(() => {
       journal.commit(events);
@@ -158,6 +177,13 @@ export class RunningTurn implements Turn {
   }
 
   // The rest is for the loop.
+
+  /** Puts the waiting notices in the model's history, and keeps them for `takeNotices`. */
+  logNotices(): void {
+    const { notices } = this.#parts.journal.state;
+    this.record(...notices.map((notice) => ({ type: 'notice', ...notice }) as const));
+    this.#notices.push(...notices);
+  }
 
   /** Tells the engine that the steering or the mode may have changed. */
   notify(): void {
@@ -214,4 +240,51 @@ export function delivered(item: InboxItem, type: 'user/message' | 'steering/mess
     { type: 'inbox/dequeue', itemId: item.id },
     { type, message: item.message },
   ];
+}
+
+interface Responses {
+  question: Answers;
+  approval: Verdict;
+}
+
+/** The questions and approvals that wait for the user. Only their own controls can answer them. */
+class Cards {
+  readonly #waiting = new Map<string, { card: Card; settle(response?: Answers | Verdict): void }>();
+  readonly #onUpdate: () => void;
+
+  constructor(onUpdate: () => void) {
+    this.#onUpdate = onUpdate;
+  }
+
+  get pending(): PendingCard[] {
+    return [...this.#waiting].map(([id, { card }]) => ({ id, card }));
+  }
+
+  /** Resolves to undefined if `withdraw` is aborted first. */
+  show<C extends Card>(card: C, withdraw: AbortSignal): Promise<Responses[C['kind']] | undefined> {
+    if (withdraw.aborted) return Promise.resolve(undefined);
+    return new Promise((resolve) => {
+      const id = randomUUID();
+      const settle = (response?: Responses[C['kind']]) => {
+        this.#waiting.delete(id);
+        withdraw.removeEventListener('abort', onWithdraw);
+        resolve(response);
+        this.#onUpdate();
+      };
+      const onWithdraw = () => settle();
+      withdraw.addEventListener('abort', onWithdraw);
+      this.#waiting.set(id, { card, settle });
+      this.#onUpdate();
+    });
+  }
+
+  answer<K extends Card['kind']>(id: string, kind: K, response: Responses[K]): void {
+    const waiting = this.#waiting.get(id);
+    if (waiting?.card.kind !== kind) throw cardHasGone();
+    waiting.settle(response);
+  }
+}
+
+export function cardHasGone(): Refusal {
+  return new Refusal('turn-changed', t('That is no longer waiting for an answer.'));
 }

@@ -1,8 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import type { Engine, EngineSession } from '../agent/engine.ts';
 import { agentNames, entriesOf, type Preset, presets } from '../engines/acp/config.ts';
-import type { Workspace } from '../tools/workspace.ts';
 
 interface AgentChoice extends vscode.QuickPickItem {
   choose: () => Promise<string | undefined>;
@@ -10,15 +8,6 @@ interface AgentChoice extends vscode.QuickPickItem {
 
 function agents(): unknown {
   return vscode.workspace.getConfiguration('tiller').get('agents');
-}
-
-export async function createAgentEngine(
-  session: EngineSession,
-  name: string,
-  workspace: Workspace,
-): Promise<Engine> {
-  const { createAcpEngine } = await import('../engines/acp/engine.ts');
-  return createAcpEngine(session, { name, agents, workspace });
 }
 
 /** For Select Model: the agents in the settings, then the presets that are not. Choosing starts nothing. */

@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import type { AllowedKind } from '../tools/workspace.ts';
-import { plain } from './plain.ts';
+import type { AllowedKind } from '../tools/host.ts';
+import { plain } from './log.ts';
 
 const keyOf = (kind: AllowedKind) => `alwaysAllowed.${kind}`;
 

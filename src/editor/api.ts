@@ -43,7 +43,7 @@ export function createApi(sessions: Sessions, operations: Operations, shown: Sho
     onDidChangeQueue(listener) {
       const reported = new WeakMap<Session, string>();
       return new vscode.Disposable(
-        sessions.onChange((session, { kind }) => {
+        sessions.subscribe((session, { kind }) => {
           if (kind !== 'queue' && kind !== 'reload') return;
           const queue = session.queue();
           const json = JSON.stringify(queue);
@@ -55,9 +55,13 @@ export function createApi(sessions: Sessions, operations: Operations, shown: Sho
     },
     onDidEndTurn: (listener) =>
       new vscode.Disposable(
-        sessions.onChange((session, change) => {
-          if (change.kind !== 'event' || change.event.type !== 'turn/end') return;
-          void tell(listener, { sessionId: session.id, turnId: change.event.turnId, ...change.event.ending });
+        sessions.subscribe((session, notification) => {
+          if (notification.kind !== 'event' || notification.event.type !== 'turn/end') return;
+          void tell(listener, {
+            sessionId: session.id,
+            turnId: notification.event.turnId,
+            ...notification.event.ending,
+          });
         }),
       ),
     onPromptSubmit: (hook) => new vscode.Disposable(sessions.onPromptSubmit(hook)),

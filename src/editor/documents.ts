@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { realPath } from '../tools/paths.ts';
-import type { UnsavedBuffer } from '../tools/workspace.ts';
+import { realPath } from '../checkout/checkout.ts';
+import type { UnsavedBuffer } from '../tools/host.ts';
 
 const realPaths = new WeakMap<vscode.TextDocument, string>();
 

@@ -2,8 +2,8 @@ import { setTimeout } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Operations } from '../sessions/operations.ts';
-import { currentProblems, describeProblems } from './references/problems.ts';
-import { reportFailure } from './report-failure.ts';
+import { reportFailure } from './log.ts';
+import { currentProblems, describeProblems } from './references/editor-text.ts';
 import type { ShownSession } from './shown-session.ts';
 
 /** A problem matcher's results reach extensions after the task's exit, and no event says that they are all in. */

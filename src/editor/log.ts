@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { messageOf, Refusal } from '../protocol/errors.ts';
 
 let channel: vscode.LogOutputChannel | undefined;
 
@@ -14,4 +15,16 @@ export function logError(error: unknown): void {
     // The channel closes before the extension is deactivated.
     console.error(error);
   }
+}
+
+/** For notifications, input boxes and quick picks, which would otherwise draw `[…](command:…)` as a link and `$(…)` as an icon. */
+export function plain(text: string): string {
+  return text.replace(/([\]$])\(/g, '$1\u200b(');
+}
+
+/** For what fails outside the panel, which has its own notes. */
+export function reportFailure(error: unknown): void {
+  if (!(error instanceof Refusal)) logError(error);
+  const show = error instanceof Refusal ? vscode.window.showWarningMessage : vscode.window.showErrorMessage;
+  void show(plain(messageOf(error)));
 }

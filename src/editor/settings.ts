@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { defaultSettings, modes, type Settings } from '../protocol/settings.ts';
+import { type BusyEnter, defaultSettings, modes, type Settings } from '../protocol/settings.ts';
 import { log } from './log.ts';
 
 /** The loop asks at every step, so the settings are read only after they change. */
@@ -42,4 +42,18 @@ function readSettings(): Settings {
     retryBudgetSeconds: readSetting('retryBudgetSeconds', atLeast(0), defaultSettings.retryBudgetSeconds),
     spendingLimit: readSetting('queue.spendingLimit', atLeast(0), defaultSettings.spendingLimit),
   };
+}
+
+const key = 'busyEnter';
+const changes = new vscode.EventEmitter<void>();
+
+export const onDidChangeBusyEnter = changes.event;
+
+export function getBusyEnter(globalState: vscode.Memento): BusyEnter {
+  return globalState.get(key) === 'steer' ? 'steer' : 'queue';
+}
+
+export async function setBusyEnter(globalState: vscode.Memento, busyEnter: BusyEnter): Promise<void> {
+  await globalState.update(key, busyEnter);
+  changes.fire();
 }

@@ -2,9 +2,12 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { SessionId } from '../protocol/message.ts';
+import type { Operations } from '../sessions/operations.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
+import type { ToolHost } from '../tools/host.ts';
 import { logError } from './log.ts';
+import type { ModelAccess } from './models/access.ts';
 
 /** The session that the panel shows and that commands act on. None is opened until one is needed. */
 export class ShownSession {
@@ -18,8 +21,8 @@ export class ShownSession {
   constructor(sessions: Sessions) {
     this.#sessions = sessions;
     this.#file = `${sessions.host.root}.shown`;
-    sessions.onChange((session, change) => {
-      if (change.kind === 'deleted' && session === this.#session) this.showNew();
+    sessions.subscribe((session, notification) => {
+      if (notification.kind === 'deleted' && session === this.#session) this.showNew();
     });
   }
 
@@ -83,4 +86,37 @@ export class ShownSession {
       return undefined;
     }
   }
+}
+
+/** What the panel and the commands work with. */
+export interface PanelParts {
+  context: vscode.ExtensionContext;
+  host: ToolHost;
+  models: ModelAccess;
+  sessions: Sessions;
+  operations: Operations;
+  shown: ShownSession;
+}
+
+/** Too short to notice, and long enough to keep this work out of the way of a model request. */
+const delayMs = 50;
+
+/** Calls `listener` soon after a queue, a status or the shown session changes, once for a burst of changes. */
+export function onProgress(sessions: Sessions, shown: ShownSession, listener: () => void): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  const schedule = () => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      listener();
+    }, delayMs);
+  };
+  const stopListening = sessions.subscribe((_, { kind }) => {
+    if (kind !== 'event' && kind !== 'transcript') schedule();
+  });
+  return vscode.Disposable.from(shown.onDidChange(schedule), {
+    dispose() {
+      stopListening();
+      clearTimeout(timer);
+    },
+  });
 }

@@ -1,26 +1,54 @@
+import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { Workspace } from '../tools/workspace.ts';
+import { Checkout } from '../checkout/checkout.ts';
+import type { RuntimeParts } from '../runtime/runtime.ts';
+import type { Editor, Policy, ToolHost } from '../tools/host.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
 import { openDocuments, realPathOf, unsavedBufferOf } from './documents.ts';
-import { log } from './log.ts';
-import { plain } from './plain.ts';
+import { log, logError, plain } from './log.ts';
+import { freezeSelection } from './references/editor-text.ts';
+import { watchSettings } from './settings.ts';
 
 /** A longer timer would fire at once. */
 const longestTimerSeconds = 2_000_000;
 
-export function createWorkspace(context: vscode.ExtensionContext): Workspace {
-  const setting = <T>(name: string, fallback: T) =>
-    vscode.workspace.getConfiguration('tiller').get(name, fallback);
+/** The user's own folders, their settings, and the editor's services. */
+export function createWorkspace(context: vscode.ExtensionContext): ToolHost {
+  const checkout = new Checkout(() =>
+    (vscode.workspace.workspaceFolders ?? [])
+      .filter((folder) => folder.uri.scheme === 'file')
+      .map(({ name, uri }) => ({ name, path: uri.fsPath })),
+  );
+  return { checkout, policy: createPolicy(context), editor: createEditor(context) };
+}
+
+function createPolicy(context: vscode.ExtensionContext): Policy {
+  const settings = () => vscode.workspace.getConfiguration('tiller');
+  return {
+    trusted: () => vscode.workspace.isTrusted,
+    allowedCommands: () => [
+      ...[settings().get('allowedCommands')].flat().filter((prefix) => typeof prefix === 'string'),
+      ...alwaysAllowed(context, 'command'),
+    ],
+    alwaysAllowed: (kind) => alwaysAllowed(context, kind),
+    allowAlways: (kind, values) =>
+      setAlwaysAllowed(context, kind, [...alwaysAllowed(context, kind), ...values]),
+    commandTimeoutSeconds() {
+      const seconds = Number(settings().get('commandTimeoutSeconds'));
+      return seconds > 0 ? Math.min(seconds, longestTimerSeconds) : 600;
+    },
+    userSkillFolders: () => ['.agents', '.claude'].map((folder) => join(homedir(), folder, 'skills')),
+    mcpServers: () => settings().get<Record<string, unknown> | null>('mcpServers') ?? {},
+    agents: () => settings().get('agents'),
+    ownCheckCommand: () => settings().inspect('queue.checkCommand')?.globalValue,
+  };
+}
+
+function createEditor(context: vscode.ExtensionContext): Editor {
   const unsaved = () => openDocuments().filter((document) => document.isDirty);
   return {
-    folders: () =>
-      (vscode.workspace.workspaceFolders ?? [])
-        .filter((folder) => folder.uri.scheme === 'file')
-        .map(({ name, uri }) => ({ name, path: uri.fsPath })),
-    trusted: () => vscode.workspace.isTrusted,
-    userSkillFolders: () => ['.agents', '.claude'].map((folder) => join(homedir(), folder, 'skills')),
     ripgrep: context.asAbsolutePath(join('dist', 'bin', process.platform === 'win32' ? 'rg.exe' : 'rg')),
     encoding: (path) =>
       openDocuments().find((document) => realPathOf(document) === path)?.encoding ??
@@ -30,28 +58,52 @@ export function createWorkspace(context: vscode.ExtensionContext): Workspace {
       return document && unsavedBufferOf(document);
     },
     unsavedPaths: () => unsaved().map(realPathOf),
-    async diagnosticsCausedBy(paths, write, signal) {
-      const { diagnosticsCausedBy } = await import('./diagnostics/caused-by.ts');
-      return diagnosticsCausedBy(paths, write, signal);
-    },
-
-    allowedCommands: () => [
-      ...[setting<unknown>('allowedCommands', [])].flat().filter((prefix) => typeof prefix === 'string'),
-      ...alwaysAllowed(context, 'command'),
-    ],
-    alwaysAllowed: (kind) => alwaysAllowed(context, kind),
-    allowAlways: (kind, values) =>
-      setAlwaysAllowed(context, kind, [...alwaysAllowed(context, kind), ...values]),
-    commandTimeoutSeconds() {
-      const seconds = Number(setting<unknown>('commandTimeoutSeconds', undefined));
-      return seconds > 0 ? Math.min(seconds, longestTimerSeconds) : 600;
-    },
-    mcpServers: () => setting<Record<string, unknown> | null>('mcpServers', {}) ?? {},
-
+    watchDiagnostics: async (paths, signal) =>
+      (await import('./diagnostics.ts')).watchDiagnostics(paths, signal),
     warn(message) {
       log().warn(message);
       void vscode.window.showWarningMessage(plain(message));
     },
     log: (message) => log().info(message),
   };
+}
+
+/** The rest of what the runtime needs from the editor. */
+export function runtimeParts(
+  context: vscode.ExtensionContext,
+): Omit<RuntimeParts, 'workspace' | 'resolveModel'> {
+  const { workspaceState } = context;
+  return {
+    // Not `storageUri`, which changes while an earlier extension host of the workspace is still alive.
+    root: join(context.globalStorageUri.fsPath, 'sessions', workspaceKey(workspaceState)),
+    settings: watchSettings(context),
+    switches: {
+      get: (sessionId) => workspaceState.get<boolean>(`autoRun/${sessionId}`),
+      set: (sessionId, autoRun) =>
+        void workspaceState.update(`autoRun/${sessionId}`, autoRun).then(undefined, logError),
+    },
+    async resolveReferences(host, text, references) {
+      // Before the first await: the user may select something else while the rest loads.
+      const frozen = references.map((reference) =>
+        reference.kind === 'selection' ? (freezeSelection() ?? reference) : reference,
+      );
+      return (await import('./references/resolve.ts')).resolveReferences(host, text, frozen);
+    },
+    logError,
+  };
+}
+
+/**
+ * Sessions belong to the workspace's first folder, so they stay when another is added. A multi-root workspace
+ * remembers which folder that was, so they also stay when its folders are reordered or removed.
+ */
+function workspaceKey(workspaceState: vscode.Memento): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  const remembered = workspaceFile && workspaceState.get<string>('workspaceKey');
+  if (remembered) return remembered;
+  const folder = workspaceFolders?.[0];
+  if (!folder) return 'no-folder';
+  const key = hash('sha256', folder.uri.toString()).slice(0, 16);
+  if (workspaceFile) workspaceState.update('workspaceKey', key).then(undefined, logError);
+  return key;
 }

@@ -71,9 +71,10 @@ function endTurn(inbox: Inbox, turnId: TurnId, ending: TurnEnding): Inbox {
   if (ending.outcome === 'replaced') return { ...inbox, turn: undefined };
   const trigger = inbox.turn?.trigger;
   const next = returnPending(inbox, turnId, ending.outcome === 'failed' && trigger === 'send-now');
-  if (ending.outcome === 'failed') return { ...next, hold: ending.failure };
-  if (ending.outcome === 'completed' && trigger === 'continue') return { ...next, hold: undefined };
-  return next;
+  if (ending.outcome === 'completed') return trigger === 'continue' ? { ...next, hold: undefined } : next;
+  if (ending.outcome === 'stopped') return next;
+  // Any other outcome holds the queue, also one that a later build wrote and this one does not know.
+  return { ...next, hold: ending.outcome === 'failed' ? ending.failure : { reason: 'restored' } };
 }
 
 /** Puts what a turn never read at the head of the queue: its prompt, then its steering in order. */

@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { BlobId } from '../protocol/message.ts';
-import { storageFailure } from './storage-failure.ts';
+import { storageFailure } from './writer.ts';
 
 /** Attachments, long outputs and file versions, stored beside a session's log under their hash. */
 export class Blobs {

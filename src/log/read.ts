@@ -4,8 +4,16 @@ import { crc32 } from 'node:zlib';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { decodeLine, type Header, isNewerFormat, salvageLine, through } from './lines.ts';
-import { listSegments, segmentPath } from './segments.ts';
+import { migrate } from './format.ts';
+import {
+  decodeLine,
+  type Header,
+  isNewerFormat,
+  listSegments,
+  salvageLine,
+  segmentPath,
+  through,
+} from './segments.ts';
 
 export type Owner = Pick<Header, 'pid' | 'at'>;
 
@@ -18,7 +26,7 @@ export interface Mark {
 }
 
 export interface LogContents {
-  /** Each segment begins with a `session/open` record. */
+  /** Each owner's records begin with a `session/open`. */
   records: LogRecord[];
   /** If not 0, the reading went on from the given mark, and `records` are only those after it. */
   skippedBytes: number;
@@ -46,21 +54,15 @@ export function readLog(folder: string, lastSegment = Infinity, from?: Mark): Lo
     from && stillMatches(from, segments) ? from : { segments: [], damagedRecords: 0, released: false };
   const mark: Mark = { ...start, segments: [] };
   const records: LogRecord[] = [];
-  for (const [index, { number, header, lines }] of segments.entries()) {
+  for (const [index, segment] of segments.entries()) {
+    const { number, lines } = segment;
     const known = start.segments[index];
-    const rest = lines.subarray(known?.length);
-    mark.segments.push({ number, length: lines.length, crc: crcOf(rest, known?.crc) });
-    if (!known) {
-      records.push({ at: header?.at ?? 0, events: [{ type: 'session/open' }] });
-      mark.released = false;
-    }
-    for (const text of linesOf(rest)) {
-      const sound = decodeLine(text);
-      const line = sound ?? salvageLine(text);
-      if (!sound) mark.damagedRecords += 1;
-      if (line && 'events' in line) records.push(line);
-      if (line && 'released' in line) mark.released = true;
-    }
+    mark.segments.push({
+      number,
+      length: lines.length,
+      crc: crcOf(lines.subarray(known?.length), known?.crc),
+    });
+    for (const record of recordsOf(segment, known?.length, mark)) records.push(record);
   }
   const { number = 0, size, header } = segments.at(-1) ?? {};
   return {
@@ -71,6 +73,33 @@ export function readLog(folder: string, lastSegment = Infinity, from?: Mark): Lo
     lastSize: size,
     owner: header && !mark.released ? { pid: header.pid, at: header.at } : undefined,
   };
+}
+
+/** The same records, each parsed only when it is asked for. The files are read at once. */
+export function logRecords(folder: string, lastSegment = Infinity): Iterable<LogRecord> {
+  return readSegments(folder)
+    .values()
+    .filter(({ number }) => number <= lastSegment)
+    .flatMap((segment) => recordsOf(segment, undefined, { damagedRecords: 0, released: false }));
+}
+
+/** From the byte `from`, or else from the start. What else it comes across is noted in `found`. */
+function* recordsOf(
+  { header, lines }: Segment,
+  from: number | undefined,
+  found: Omit<Mark, 'segments'>,
+): Generator<LogRecord> {
+  if (from === undefined) {
+    found.released = false;
+    if (!header?.continues) yield { at: header?.at ?? 0, events: [{ type: 'session/open' }] };
+  }
+  for (const text of linesOf(lines.subarray(from))) {
+    const sound = decodeLine(text);
+    const line = sound ?? salvageLine(text);
+    if (!sound) found.damagedRecords += 1;
+    if (line && 'events' in line) yield { at: line.at, events: migrate(line.events, header?.format ?? 1) };
+    if (line && 'released' in line) found.released = true;
+  }
 }
 
 export function bytesOf(mark: Mark): number {

@@ -1,5 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { LogRecord } from '../protocol/events.ts';
+import { newestFormat } from './format.ts';
 
 export function segmentPath(folder: string, segment: number): string {
   return join(folder, `${String(segment).padStart(6, '0')}.jsonl`);
@@ -18,4 +21,75 @@ export function listSegments(folder: string): number[] {
 export function logStamp(folder: string): string | undefined {
   const last = listSegments(folder).at(-1);
   return last === undefined ? undefined : `${last}:${statSync(segmentPath(folder, last)).size}`;
+}
+
+/** The first line of a segment. */
+export interface Header {
+  format: number;
+  at: number;
+  /** The process that owns the session while this is the last segment. */
+  pid: number;
+  /** The checksum of the last line of the segment before. What its owner wrote after that does not count. */
+  after?: string;
+  /** The same owner began this segment, to raise the format. */
+  continues?: true;
+}
+
+/** The last line of a segment whose owner let go of the session. */
+interface Release {
+  released: true;
+}
+
+export type Line = Header | LogRecord | Release;
+
+const opening = '{"crc":"';
+const bodyStart = '{"crc":"00000000",'.length;
+
+function checksum(body: string): string {
+  return crc32(body).toString(16).padStart(8, '0');
+}
+
+/** One line of JSON whose first field is the checksum of the text after that field. */
+export function encodeLine(line: Line): string {
+  const body = JSON.stringify(line).slice(1);
+  return `${opening}${checksum(body)}",${body}\n`;
+}
+
+/** Undefined if the line is damaged. */
+export function decodeLine(text: string): Line | undefined {
+  const body = text.slice(bodyStart);
+  if (!body || !text.startsWith(`${opening}${checksum(body)}",`)) return undefined;
+  return JSON.parse(`{${body}`) as Line;
+}
+
+/** Damage that took a line break joins a sound line to the end of a damaged one. */
+export function salvageLine(text: string): Line | undefined {
+  for (let at = text.indexOf(opening, 1); at !== -1; at = text.indexOf(opening, at + 1)) {
+    const line = decodeLine(text.slice(at));
+    if (line) return line;
+  }
+  return undefined;
+}
+
+/** The checksum of the last whole line. */
+export function lastChecksum(segment: Buffer): string | undefined {
+  const end = segment.lastIndexOf('\n');
+  if (end < bodyStart) return undefined;
+  const start = segment.lastIndexOf('\n', end - 1) + 1 + opening.length;
+  return segment.toString('utf8', start, start + 8);
+}
+
+/** Found by checksum and not by offset, so that damage which shifts the bytes costs no sound line. */
+export function through(segment: Buffer, lastLine: string | undefined): Buffer {
+  const start = lastLine === undefined ? -1 : segment.lastIndexOf(`${opening}${lastLine}",`);
+  return start === -1 ? segment : segment.subarray(0, segment.indexOf('\n', start) + 1 || undefined);
+}
+
+/** Read without the checksum, which a later format may write differently. */
+export function isNewerFormat(firstLine: string): boolean {
+  const field = /"format":\s*(\d+)/;
+  const declared = Number(field.exec(firstLine.slice(0, 100))?.[1]);
+  // If a number that we know makes the line sound, it is ours, with a damaged digit.
+  const known = Array.from({ length: newestFormat() }, (_, index) => `"format":${index + 1}`);
+  return declared > known.length && !known.some((ours) => decodeLine(firstLine.replace(field, ours)));
 }

@@ -1,12 +1,11 @@
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
-import { Refusal } from '../protocol/errors.ts';
+import { messageOf, Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { encodeLine, formatVersion, type Header, lastChecksum, type Line } from './lines.ts';
+import { formatNeeded } from './format.ts';
 import { headerOf } from './read.ts';
-import { segmentPath } from './segments.ts';
-import { storageFailure } from './storage-failure.ts';
+import { encodeLine, type Header, lastChecksum, type Line, segmentPath } from './segments.ts';
 
 const headerWaitMs = 500;
 
@@ -15,14 +14,15 @@ export function notOwned(): Refusal {
 }
 
 /**
- * Appends to one segment of a session's log. Whoever created the last segment owns the session: the file
+ * Appends to the last segment of a session's log. Whoever created that segment owns the session: the file
  * system lets only one process create a file, so there is no lock to check and then lose.
  */
 export class LogWriter {
-  readonly segment: number;
+  segment: number;
+  /** How many bytes it has written, in all its segments. */
+  written = 0;
   readonly #folder: string;
-  readonly #path: string;
-  readonly #nextPath: string;
+  #header: Pick<Header, 'format' | 'continues'> = { format: 1 };
   #file: number | undefined;
   #size = 0;
   #released = false;
@@ -31,13 +31,6 @@ export class LogWriter {
   constructor(folder: string, segment: number) {
     this.segment = segment;
     this.#folder = folder;
-    this.#path = segmentPath(folder, segment);
-    this.#nextPath = segmentPath(folder, segment + 1);
-  }
-
-  /** How many bytes it has written. */
-  get size(): number {
-    return this.#size;
   }
 
   get isOwner(): boolean {
@@ -55,8 +48,7 @@ export class LogWriter {
     if (!this.isOwner) throw notOwned();
     let written: Buffer;
     try {
-      this.#file ??= this.#create();
-      written = this.#write(this.#file, records, flush);
+      written = this.#write(this.#fileFor(records), records, flush);
     } catch (error) {
       throw this.isOwner ? storageFailure(error) : notOwned();
     }
@@ -67,13 +59,18 @@ export class LogWriter {
 
   /** `unwritten` are records that could not be appended earlier. */
   release(unwritten: LogRecord[] = []): void {
+    try {
+      if (unwritten.length > 0 && this.#file !== undefined) this.append(unwritten, false);
+    } catch {
+      // The next owner finds the session as after a crash.
+    }
     const file = this.#file;
     const wasOwner = this.isOwner;
     this.#released = true;
     this.#file = undefined;
     if (file === undefined) return;
     try {
-      if (wasOwner) this.#write(file, [...unwritten, { released: true }], false);
+      if (wasOwner) this.#write(file, [{ released: true }], false);
     } catch {
       // Unmarked, the session is free again when this process ends.
     } finally {
@@ -81,22 +78,47 @@ export class LogWriter {
     }
   }
 
-  #create(): number {
+  get #path(): string {
+    return segmentPath(this.#folder, this.segment);
+  }
+
+  get #nextPath(): string {
+    return segmentPath(this.#folder, this.segment + 1);
+  }
+
+  /** Records that the segment's format can't hold begin the next one. */
+  #fileFor(records: LogRecord[]): number {
+    const format = formatNeeded(records.flatMap(({ events }) => events));
+    const raises = format > this.#header.format;
+    if (raises && this.#file !== undefined && this.#size > 0) {
+      const last = this.#file;
+      // A later flush reaches only the new file.
+      fs.fdatasyncSync(last);
+      this.#file = this.#create(this.#nextPath);
+      this.segment += 1;
+      this.#size = 0;
+      this.#header = { format, continues: true };
+      fs.closeSync(last);
+    } else if (raises) this.#header = { ...this.#header, format };
+    return (this.#file ??= this.#create(this.#path));
+  }
+
+  #create(path: string): number {
     fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    const file = fs.openSync(this.#path, 'wx', 0o600);
+    const file = fs.openSync(path, 'wx', 0o600);
     // A new file survives a power cut only with its folder's entry. Windows has no way to flush a folder.
     if (process.platform !== 'win32') [this.#folder, dirname(this.#folder)].forEach(flushFolder);
     return file;
   }
 
-  #header(): Line {
+  #headerLine(): Line {
     const previous = segmentPath(this.#folder, this.segment - 1);
     const after = fs.existsSync(previous) ? lastChecksum(fs.readFileSync(previous)) : undefined;
-    return { format: formatVersion, at: Date.now(), pid: process.pid, after };
+    return { ...this.#header, at: Date.now(), pid: process.pid, after };
   }
 
   #write(file: number, lines: Line[], flush: boolean): Buffer {
-    const whole = this.#size === 0 ? [this.#header(), ...lines] : lines;
+    const whole = this.#size === 0 ? [this.#headerLine(), ...lines] : lines;
     const bytes = Buffer.from(whole.map(encodeLine).join(''));
     try {
       for (let done = 0; done < bytes.length;) {
@@ -109,6 +131,7 @@ export class LogWriter {
       throw error;
     }
     this.#size += bytes.length;
+    this.written += bytes.length;
     return bytes;
   }
 }
@@ -133,4 +156,9 @@ function flushFolder(path: string): void {
   } finally {
     fs.closeSync(folder);
   }
+}
+
+export function storageFailure(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  return new Refusal('storage-failed', t('The session could not be saved: {0}', messageOf(error)));
 }

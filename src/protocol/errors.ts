@@ -36,3 +36,10 @@ export function messageOf(error: unknown): string {
 export function toRequestError(error: unknown): RequestError {
   return { code: error instanceof Refusal ? error.code : 'internal', message: messageOf(error) };
 }
+
+/** The message of the innermost error, since `fetch` itself says only "fetch failed". */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const inner: unknown = error instanceof AggregateError ? error.errors[0] : error.cause;
+  return inner instanceof Error ? causeOf(inner) : error.message;
+}

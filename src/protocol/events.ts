@@ -3,7 +3,7 @@ import type { Hold, InboxItem } from './queue.ts';
 import type { Mode, Thinking } from './settings.ts';
 import type { CallView, FileEdit, Todo, TurnEnding, Usage } from './turn.ts';
 
-// These types are the stored format. Changing the meaning of one needs a new format version.
+// These types are the stored format. Before you change them, read src/log/format.ts.
 
 export type DiscardReason =
   | 'deleted'
@@ -62,6 +62,8 @@ type LoopEvent =
   | { type: 'turn/end'; turnId: TurnId; ending: TurnEnding }
   /** The queue has come to rest after one or more turns. */
   | { type: 'run/end' }
+  /** The user chose to have the session carry on when a provider's limit resets. Without `until`, no longer. */
+  | { type: 'reset-wait/set'; until?: number }
   | { type: 'user/message'; message: UserMessage }
   | { type: 'steering/message'; message: UserMessage }
   /**
@@ -96,8 +98,13 @@ export interface StoredImage {
   mimeType: string;
 }
 
-/** The label of the notice that an Undo leaves, which is the one notice that no engine records. */
-export const undoneLabel = 'undone';
+/** Labelled text for the model that is not the user's: a job's ending, a failed check, a new mode. */
+export interface Notice {
+  /** Set if it was queued first. */
+  id?: string;
+  label: string;
+  text: string;
+}
 
 /** What engines and tools record. `call/update` and `note` are for the user alone. */
 export type EngineEvent =
@@ -112,8 +119,10 @@ export type EngineEvent =
   | { type: 'call/result'; callId: CallId; text: string; images?: StoredImage[]; isError?: boolean }
   /** `added` and `removed` count lines since the turn's first edit of this file. */
   | { type: 'file/change'; path: string; name: string; edit: FileEdit; added: number; removed: number }
-  /** Labelled text for the model that is not the user's: a job's ending, a failed check, a new mode. */
-  | { type: 'notice'; label: string; text: string }
+  /** It waits for the next request, which logs it as a `notice`. */
+  | { type: 'notice/queue'; notice: Notice }
+  /** The model is told this here. */
+  | ({ type: 'notice' } & Notice)
   | { type: 'note'; text: string }
   /** One model request. `context` is how full the model's context is after it. */
   | { type: 'usage'; usage: Usage; context?: { used: number; size: number } }

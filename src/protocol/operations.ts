@@ -1,4 +1,6 @@
+import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
+import { Refusal } from './errors.ts';
 import type { Attachment, InboxItemId, MessageId, SessionId, UserMessage } from './message.ts';
 import type { Placement, QueueSnapshot } from './queue.ts';
 import type { SessionSummary } from './session.ts';
@@ -162,3 +164,14 @@ interface Results {
 export type OperationName = keyof typeof operationSchemas;
 export type OperationParams<N extends OperationName> = z.infer<(typeof operationSchemas)[N]>;
 export type OperationResult<N extends OperationName> = N extends keyof Results ? Results[N] : void;
+
+/** Validates a request at the edge. */
+export function parseRequest<T>(schema: z.ZodMiniType<T>, params: unknown): T {
+  const parsed = z.safeParse(schema, params);
+  if (parsed.success) return parsed.data;
+  const field = parsed.error.issues[0]?.path.join('.');
+  throw new Refusal(
+    'invalid-request',
+    field ? t('The request has a missing or invalid "{0}".', field) : t('The request is not valid.'),
+  );
+}

@@ -86,6 +86,8 @@ export interface CallView {
   outputBlob?: BlobId;
   /** Unified diff hunks, at most `shownOutputLength` characters. */
   diff?: string;
+  /** The whole diff, where `diff` is only its start. */
+  diffBlob?: BlobId;
 }
 
 export const shownOutputLength = 4000;
@@ -95,10 +97,10 @@ export function shownEnd(output: string, more: string): string {
   return (output + more.slice(-shownOutputLength)).slice(-shownOutputLength);
 }
 
-/** One write by a file tool. Blobs hold the file's bytes; without `before` the file was created. */
+/** One write by a file tool. Blobs hold the file's bytes; without `before` it was created, without `after` deleted. */
 export interface FileEdit {
   before?: BlobId;
-  after: BlobId;
+  after?: BlobId;
 }
 
 export interface Question {
@@ -125,6 +127,12 @@ export interface ApprovalCard {
   /** What "always allow" would cover. Without it, that choice is not offered. */
   always?: string[];
 }
+
+/** What the session's mode makes of a call. */
+export type Permission =
+  | { kind: 'allow' }
+  /** `remember` keeps an "always allow". If the card offers none, it keeps any approval. */
+  | { kind: 'ask'; card: Omit<ApprovalCard, 'kind'>; remember?(): Promise<void> };
 
 export type Card = QuestionCard | ApprovalCard;
 

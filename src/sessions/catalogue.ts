@@ -2,12 +2,13 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { sessionTitle } from '../agent/state.ts';
 import { isAlive, type Owner } from '../log/read.ts';
 import { logStamp } from '../log/segments.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { SessionId } from '../protocol/message.ts';
 import type { SessionSummary } from '../protocol/session.ts';
-import { foldLog } from './fold.ts';
+import { foldLog } from './cache.ts';
 
 interface Listing {
   /** The state of the log that this was read from. */
@@ -71,7 +72,13 @@ function stateOf({ tooNew, owner, rows }: Listing): SessionSummary['state'] {
 function readListing(folder: string, stamp: string): Listing {
   try {
     const { state, owner } = foldLog(folder);
-    return { stamp, owner, title: state.title, updatedAt: state.updatedAt, rows: state.inbox.items.length };
+    return {
+      stamp,
+      owner,
+      title: sessionTitle(state),
+      updatedAt: state.updatedAt,
+      rows: state.inbox.items.length,
+    };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { stamp, title: '', updatedAt: statSync(folder).mtimeMs, rows: 0, tooNew: true };

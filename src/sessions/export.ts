@@ -2,19 +2,18 @@ import { t } from '@vscode/l10n';
 import { Marked } from 'marked';
 import type { UserMessage } from '../protocol/message.ts';
 import type { Entry } from '../protocol/transcript.ts';
-import { loggedMessages } from './messages.ts';
 import type { Session } from './session.ts';
 
 /** The whole conversation, and what is still pending, as Markdown. */
 export function exportMarkdown(session: Session): string {
   const entries = session.entries(0);
   const logged = entries.some((entry) => entry.kind === 'user' && entry.truncated)
-    ? loggedMessages(session)
+    ? session.loggedMessages()
     : [];
   const whole = new Map(logged.map((message) => [message.id, message]));
-  const { title, inbox } = session.current.journal.state;
+  const { inbox } = session.state;
   const blocks = [
-    `# ${title || t('New session')}`,
+    `# ${session.summary().title || t('New session')}`,
     ...entries.flatMap((entry) => blocksOf(entry, whole)),
     ...inbox.items.flatMap((item) => messageBlocks(t('Queued'), item.message)),
   ];

@@ -1,19 +1,19 @@
 import { rmSync } from 'node:fs';
 import { t } from '@vscode/l10n';
+import { sessionTitle } from '../agent/state.ts';
 import { Blobs } from '../log/blobs.ts';
 import { LogWriter } from '../log/writer.ts';
 import type { LogRecord } from '../protocol/events.ts';
 import type { MessageId, TurnId } from '../protocol/message.ts';
-import { isMessage, messageNotFound } from './messages.ts';
-import type { Session } from './session.ts';
+import { isMessage, messageNotFound, type Session } from './session.ts';
 
 const notInherited = /^(inbox|auto-run|hold|composer|transfer|agent)\//;
 
 /** Writes, in `folder`, the log of a session that has the history before a message and that message to send. */
 export function writeFork(source: Session, messageId: MessageId, folder: string): void {
   const records = recordsBefore(source.records(), messageId);
-  const { state } = source.current.journal;
-  const options = { ...state.options, title: t('Fork of {0}', state.title) };
+  const { state } = source;
+  const options = { ...state.options, title: t('Fork of {0}', sessionTitle(state)) };
   records.push({ at: Date.now(), events: [{ type: 'session/configure', options }] });
   const writer = new LogWriter(folder, 1);
   try {

@@ -1,4 +1,6 @@
-import type { Engine, EngineSession, RunCheck } from '../agent/engine.ts';
+import type { Engine, EngineSession } from '../agent/engine.ts';
+import type { LoopParts } from '../agent/parts.ts';
+import type { Checkout } from '../checkout/checkout.ts';
 import type { Blobs } from '../log/blobs.ts';
 import type { SessionId } from '../protocol/message.ts';
 import type { Reference } from '../protocol/operations.ts';
@@ -13,7 +15,7 @@ export interface ResolvedReference {
   data: Uint8Array | string;
 }
 
-/** What sessions need from the editor around them. */
+/** What sessions need from the runtime around them. */
 export interface SessionHost {
   /** The folder that holds this workspace's sessions. It need not exist. */
   root: string;
@@ -23,15 +25,16 @@ export interface SessionHost {
     get(sessionId: SessionId): boolean | undefined;
     set(sessionId: SessionId, autoRun: boolean | undefined): void;
   };
+  checkoutFor(sessionId: SessionId): Checkout;
   /** `agent` names an outside agent; without it, Tiller's own engine. */
   createEngine(session: EngineSession, agent: string | undefined): Promise<Engine>;
-  runCheck: RunCheck;
+  checkRules: LoopParts['checkRules'];
   /**
    * Reads the references of a message, and the prompt file that its text names. Called as the message arrives,
    * if it has references or starts with a slash. Rejects with a `reference-not-found` Refusal that says which.
    */
-  resolveReferences(text: string, references: Reference[]): Promise<ResolvedReference[]>;
+  resolveReferences(checkout: Checkout, text: string, references: Reference[]): Promise<ResolvedReference[]>;
   /** Takes a turn's edits out of a file. False if later changes overlap them; nothing is then written. */
-  undoFile(file: ChangedFile, blobs: Blobs): Promise<boolean>;
+  undoFile(checkout: Checkout, file: ChangedFile, blobs: Blobs): Promise<boolean>;
   logError(error: unknown): void;
 }

@@ -4,27 +4,34 @@ import type { AgentLoop } from '../agent/loop.ts';
 import type { SessionState } from '../agent/state.ts';
 import { requireAttachmentsFit, requireSendable, requireTextFits } from '../inbox/items.ts';
 import type { Blobs } from '../log/blobs.ts';
-import { Refusal } from '../protocol/errors.ts';
-import type { Attachment, MessageId } from '../protocol/message.ts';
-import type { OperationParams, PromptResult } from '../protocol/operations.ts';
-import type { ResolvedReference, SessionHost } from './host.ts';
+import { messageOf, Refusal } from '../protocol/errors.ts';
+import {
+  type Attachment,
+  type MessageId,
+  type SessionId,
+  slashCommandOf,
+  type UserMessage,
+} from '../protocol/message.ts';
+import type { OperationParams, PromptResult, Reference } from '../protocol/operations.ts';
+import type { ResolvedReference } from './host.ts';
 
 type Prompt = OperationParams<'prompt'>;
+type Resolve = (text: string, references: Reference[]) => Promise<ResolvedReference[]>;
 
 /** Brings messages to the loop in the order they were sent, however long their references take to read. */
 export class Intake {
   readonly #loop: AgentLoop;
   readonly #state: SessionState;
   readonly #blobs: Blobs;
-  readonly #host: SessionHost;
+  readonly #resolve: Resolve;
   /** Settles when the last message that had to wait has been accepted or refused. */
   #last: Promise<unknown> | undefined;
 
-  constructor(loop: AgentLoop, state: SessionState, blobs: Blobs, host: SessionHost) {
+  constructor(loop: AgentLoop, state: SessionState, blobs: Blobs, resolve: Resolve) {
     this.#loop = loop;
     this.#state = state;
     this.#blobs = blobs;
-    this.#host = host;
+    this.#resolve = resolve;
   }
 
   get isBusy(): boolean {
@@ -39,7 +46,7 @@ export class Intake {
 
     const stops = this.#loop.stops;
     // Started now, not in its turn, so that a selection is frozen as it was when the message was sent.
-    const resolving = resolves ? this.#host.resolveReferences(text, references) : [];
+    const resolving = resolves ? this.#resolve(text, references) : [];
     const accepted = Promise.allSettled([this.#last, resolving]).then(async () =>
       this.#accept(prompt, await resolving, this.#loop.stops !== stops),
     );
@@ -92,4 +99,47 @@ export function storeAttachment(blobs: Blobs, { name, mimeType, data }: Resolved
     size,
     blob: blobs.put(data),
   };
+}
+
+export type HookResult =
+  | undefined
+  | { action: 'allow' }
+  | { action: 'rewrite'; text: string }
+  | { action: 'refuse'; reason: string };
+
+export type PromptHook = (prompt: {
+  sessionId: SessionId;
+  text: string;
+  sender?: string;
+}) => HookResult | Promise<HookResult>;
+
+const hookTimeoutMs = 10_000;
+
+/** Passes a claimed prompt through each hook in turn. One that throws or hangs refuses it, so it is a row again. */
+export async function submitPrompt(
+  hooks: Iterable<PromptHook>,
+  sessionId: SessionId,
+  message: UserMessage,
+): Promise<UserMessage> {
+  if (slashCommandOf(message)) return message;
+  let { text } = message;
+  for (const hook of hooks) {
+    const result = await callHook(hook, { sessionId, text, sender: message.sender });
+    if (result?.action === 'refuse')
+      throw new Error(t('An extension refused the prompt: {0}', result.reason));
+    if (result?.action === 'rewrite') text = result.text;
+  }
+  return text === message.text ? message : requireSendable({ ...message, text });
+}
+
+async function callHook(hook: PromptHook, prompt: Parameters<PromptHook>[0]): Promise<HookResult> {
+  const timeout = Promise.withResolvers<never>();
+  const timer = setTimeout(() => timeout.reject(new Error(t('It did not answer in time.'))), hookTimeoutMs);
+  try {
+    return await Promise.race([hook(prompt), timeout.promise]);
+  } catch (error) {
+    throw new Error(t('An extension failed to look at the prompt: {0}', messageOf(error)), { cause: error });
+  } finally {
+    clearTimeout(timer);
+  }
 }

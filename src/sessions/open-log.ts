@@ -1,34 +1,33 @@
 import { statSync } from 'node:fs';
-import { isAlive, type LogContents, readLog } from '../log/read.ts';
+import { isAlive, type LogContents, logRecords } from '../log/read.ts';
 import { listSegments, segmentPath } from '../log/segments.ts';
 import { LogWriter } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
-import { Checkpoints } from './checkpoints.ts';
-import { type FoldedLog, foldLog } from './fold.ts';
+import { CacheKeeper, type FoldedLog, foldLog, foldRecords } from './cache.ts';
 
 export interface OpenedLog extends FoldedLog {
   /** These two are absent if another window owns the session. */
   writer?: LogWriter;
-  checkpoints?: Checkpoints;
+  cache?: CacheKeeper;
   /** All of the records, with those written since. */
-  readRecords: () => LogRecord[];
+  readRecords: () => Iterable<LogRecord>;
 }
 
 /** `refresh` is a window catching up by itself with what another has done. */
-export type Occasion = 'open' | 'refresh' | 'take-over';
+export type OpenReason = 'open' | 'refresh' | 'take-over';
 
-export function mayClaim(log: Pick<LogContents, 'owner' | 'lastSize'>, occasion: Occasion): boolean {
-  if (occasion === 'take-over') return true;
+export function mayClaim(log: Pick<LogContents, 'owner' | 'lastSize'>, reason: OpenReason): boolean {
+  if (reason === 'take-over') return true;
   // On a full disk no header gets written, and two windows would take the session from each other for ever.
-  return !isAlive(log.owner) && (occasion === 'open' || log.lastSize !== 0);
+  return !isAlive(log.owner) && (reason === 'open' || log.lastSize !== 0);
 }
 
 /** Reads a session's log, and becomes its owner if it may. */
-export function openLog(folder: string, occasion: Occasion): OpenedLog {
+export function openLog(folder: string, reason: OpenReason): OpenedLog {
   // Reading comes first in any case: a log from a newer format is refused before anything is added to it.
   let log = foldLog(folder);
-  if (!mayClaim(log, occasion)) return readOnly(folder, log);
+  if (!mayClaim(log, reason)) return readOnly(folder, log);
 
   const writer = new LogWriter(folder, log.lastSegment + 1);
   const hasSegment = () => listSegments(folder).includes(writer.segment);
@@ -47,18 +46,16 @@ export function openLog(folder: string, occasion: Occasion): OpenedLog {
     if (statSync(segmentPath(folder, log.lastSegment)).size !== log.lastSize)
       log = foldLog(folder, log.lastSegment);
   }
-  const checkpoints = new Checkpoints(folder, writer, log);
+  const cache = new CacheKeeper(folder, writer, log);
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
-  log.state.apply(opened);
-  log.transcript.apply(opened);
-  log.transcript.pageOut();
+  foldRecords(log, [opened]);
   const readRecords = () => {
-    const { records } = readLog(folder, writer.segment);
+    const records = logRecords(folder, writer.segment);
     return hasSegment() ? records : [...records, opened];
   };
-  return { ...log, writer, checkpoints, readRecords };
+  return { ...log, writer, cache, readRecords };
 }
 
 function readOnly(folder: string, log: FoldedLog): OpenedLog {
-  return { ...log, readRecords: () => readLog(folder).records };
+  return { ...log, readRecords: () => logRecords(folder) };
 }

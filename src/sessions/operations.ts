@@ -1,18 +1,20 @@
 import type * as z from 'zod/mini';
+import { queuedNotice } from '../agent/engine.ts';
+import { cardHasGone } from '../agent/turn.ts';
+import type { SessionId, TurnId } from '../protocol/message.ts';
 import {
   type OperationName,
   type OperationParams,
   type OperationResult,
   operationSchemas,
+  parseRequest,
+  type UndoResult,
 } from '../protocol/operations.ts';
-import { parseRequest } from '../protocol/parse.ts';
-import type { SessionId } from '../protocol/message.ts';
-import { cardHasGone } from '../agent/cards.ts';
+import type { SessionHost } from './host.ts';
 import { storeAttachment } from './intake.ts';
-import { findMessage, recentPrompts } from './messages.ts';
+import type { Session } from './session.ts';
 import type { Sessions } from './sessions.ts';
 import { transferRows } from './transfer.ts';
-import { undoChanges } from './undo.ts';
 
 /** The one way in for the panel, the palette and the API. Each call is validated, and rejects with a Refusal. */
 export interface Operations {
@@ -59,14 +61,13 @@ function createHandlers(sessions: Sessions): Handlers {
       owned({ sessionId }).loop.commit([{ type: 'session/configure', options }]);
     },
     async setAgentMode(params) {
-      const tenure = owned(params);
-      const engine = await tenure.engines.for(tenure.status().model ?? '');
+      const engine = await owned(params).engines.for(open(params).status().model ?? '');
       await engine.setAgentMode?.(params.modeId);
     },
     stopJob: (params) => owned(params).engines.jobs?.interrupt(params.jobId),
 
     prompt: (params) => owned(params).intake.submit(params),
-    wasAccepted: (params) => open(params).current.intake.wasAccepted(params.messageId),
+    wasAccepted: (params) => open(params).wasAccepted(params.messageId),
     addImage({ sessionId, name, mimeType, bytes }) {
       owned({ sessionId });
       return storeAttachment(open({ sessionId }).blobs, { name, mimeType, data: bytes });
@@ -77,8 +78,8 @@ function createHandlers(sessions: Sessions): Handlers {
 
     getQueue: (params) => open(params).queue(),
     updateQueue: (params) => owned(params).loop.updateInbox(params.itemId, params.action),
-    clearQueue: (params) => owned(params).queue.clear(),
-    undoClear: (params) => owned(params).queue.undoClear(),
+    clearQueue: (params) => owned(params).loop.clear(),
+    undoClear: (params) => owned(params).loop.undoClear(),
     steerAll: (params) => owned(params).loop.steerAll(),
     takeBack: (params) => owned(params).loop.takeBack(),
     deliverNow: (params) => owned(params).loop.turn?.deliverNow(),
@@ -88,28 +89,44 @@ function createHandlers(sessions: Sessions): Handlers {
       const dispatched = owned({ sessionId }).loop.commit([{ type: 'auto-run/set', enabled }]);
       return { sessionId, autoRun: enabled, dispatched };
     },
-    resume(params) {
-      const { loop, resetWait } = owned(params);
-      if (params.atReset) resetWait.begin((error) => host.logError(error));
-      else loop.resume();
-    },
+    resume: (params) => (params.atReset ? owned(params).loop.resumeAtReset() : owned(params).loop.resume()),
     drain: (params) => ({ dispatched: owned(params).loop.drain() }),
     transferQueue: (params) => transferRows(open(params), sessions.open(params.toSessionId)),
-    stop(params) {
-      const { loop, resetWait } = owned(params);
-      loop.stop();
-      resetWait.cancel();
-    },
+    stop: (params) => owned(params).loop.stop(),
     continueTurn: (params) => owned(params).loop.continueTurn(params.turnId),
     answerQuestion: (params) => cards(params).answer(params.cardId, 'question', params.answers),
     answerApproval: ({ sessionId, cardId, ...verdict }) =>
       cards({ sessionId }).answer(cardId, 'approval', verdict),
 
-    getMessage: (params) => findMessage(open(params), params.messageId),
+    getMessage: (params) => open(params).findMessage(params.messageId),
     getTranscript: (params) => open(params).page(params.before),
     // The editor posts a plain array as bytes, and a Buffer as JSON.
     getBlob: (params) => new Uint8Array(open(params).blobs.get(params.blob)),
-    recentPrompts: (params) => recentPrompts(open(params)),
+    recentPrompts: (params) => open(params).recentPrompts(),
     undoChanges: (params) => undoChanges(open(params), host, params.turnId, params.path),
   };
+}
+
+/** Takes a turn's edits out of one of its files, or all of them, and tells the model. */
+async function undoChanges(
+  session: Session,
+  host: SessionHost,
+  turnId: TurnId,
+  only: string | undefined,
+): Promise<UndoResult> {
+  const conflicts: UndoResult['conflicts'] = [];
+  for (const file of session.findTurn(turnId).files) {
+    if (file.undone || (only !== undefined && file.path !== only)) continue;
+    const { loop } = session.owned();
+    const { path, name } = file;
+    if (await host.undoFile(session.checkout, file, session.blobs)) {
+      loop.record([
+        { type: 'file/undo', turnId, path },
+        queuedNotice('undone', `The user undid an earlier turn's edits to ${name}.`),
+      ]);
+    } else {
+      conflicts.push({ path, name });
+    }
+  }
+  return { conflicts };
 }

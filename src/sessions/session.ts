@@ -1,110 +1,173 @@
 import { existsSync, renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { t } from '@vscode/l10n';
-import type { Change } from '../agent/change.ts';
+import { Journal, type Notification, Publisher } from '../agent/journal.ts';
+import { AgentLoop } from '../agent/loop.ts';
+import { currentOptions } from '../agent/parts.ts';
+import { assumeSwitch, type SessionState, sessionTitle } from '../agent/state.ts';
+import type { Checkout } from '../checkout/checkout.ts';
 import { Blobs } from '../log/blobs.ts';
-import type { Owner } from '../log/read.ts';
 import { logStamp } from '../log/segments.ts';
 import { notOwned } from '../log/writer.ts';
 import { messageOf, Refusal } from '../protocol/errors.ts';
-import type { LogRecord } from '../protocol/events.ts';
-import type { SessionId, TurnId } from '../protocol/message.ts';
+import type { LogRecord, SessionEvent } from '../protocol/events.ts';
+import type { MessageId, SessionId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { QueueSnapshot } from '../protocol/queue.ts';
 import type { SessionStatus, SessionSummary, SessionView } from '../protocol/session.ts';
 import type { Entry, TurnSummary } from '../protocol/transcript.ts';
-import { mayClaim, type Occasion, openLog } from './open-log.ts';
-import { Tenure, type TenureParts } from './tenure.ts';
+import { agentOf, Engines } from './engines.ts';
+import type { SessionHost } from './host.ts';
+import { Intake, type PromptHook, submitPrompt } from './intake.ts';
+import { mayClaim, type OpenedLog, openLog, type OpenReason } from './open-log.ts';
+import {
+  applyToTranscript,
+  pageIn,
+  pageOut,
+  streamCallOutput,
+  streamReplyText,
+  type Transcript,
+} from './transcript.ts';
 import { recoverTransfer } from './transfer.ts';
 
 const pageSize = 100;
+
+interface SessionParts {
+  id: SessionId;
+  host: SessionHost;
+  hooks: Iterable<PromptHook>;
+  notify(notification: Notification): void;
+}
+
+/** All that is built on one reading of the log. A take-over closes it and loads the log anew. */
+interface Loaded {
+  log: OpenedLog;
+  /** What the log's files were like then. */
+  stamp: string | undefined;
+  journal: Journal;
+  loop: AgentLoop;
+  intake: Intake;
+  engines: Engines;
+  isClosed: boolean;
+}
 
 /** One conversation, as this window has it: owned, or read-only while another window owns it. */
 export class Session {
   readonly id: SessionId;
   readonly folder: string;
   readonly blobs: Blobs;
-  readonly #parts: TenureParts;
-  #tenure: Tenure;
-  /** The log and its owner as they were last read. */
-  #seen: { stamp?: string; owner?: Owner; lastSize?: number } = {};
+  readonly checkout: Checkout;
+  readonly #parts: SessionParts;
+  #loaded: Loaded;
   #revision = 0;
   #closed = false;
-  #ending: Promise<unknown> = Promise.resolve();
+  #closing: Promise<unknown> = Promise.resolve();
 
-  constructor(folder: string, parts: Omit<TenureParts, 'blobs'>) {
+  constructor(folder: string, parts: SessionParts) {
     this.id = parts.id;
     this.folder = folder;
     this.blobs = new Blobs(folder);
-    this.#parts = {
-      ...parts,
-      blobs: this.blobs,
-      onChange: (change) => {
-        this.#notice(change);
-        parts.onChange(change);
-      },
-    };
-    this.#tenure = this.#open('open');
-    this.#settleIn();
+    this.checkout = parts.host.checkoutFor(parts.id);
+    this.#parts = parts;
+    this.#loaded = this.#load('open');
+    this.#recover();
   }
 
-  /** For reading. Changes go through `owned`. */
-  get current(): Tenure {
-    return this.#tenure;
+  get state(): Readonly<SessionState> {
+    return this.#loaded.log.state;
+  }
+
+  get readOnly(): boolean {
+    return !this.#loaded.log.writer;
   }
 
   /** Nothing runs or waits in it, so this window can let go of it. */
   get isAtRest(): boolean {
-    const { readOnly, loop, journal, intake, engines, resetWait } = this.#tenure;
-    const waits = journal.state.inbox.items.length > 0 || intake.isBusy || resetWait.until !== undefined;
-    return readOnly || !(loop.turn || engines.haveJobs || waits);
+    const { loop, intake, engines } = this.#loaded;
+    const waits = this.state.inbox.items.length > 0 || intake.isBusy || this.state.resumeAt !== undefined;
+    return this.readOnly || !(loop.turn || engines.jobs?.areRunning || waits);
   }
 
-  /** Refuses unless this window owns the session. */
-  owned(): Tenure {
+  /** The parts that act on the session. Refuses unless this window owns it. */
+  owned(): Pick<Loaded, 'loop' | 'intake' | 'engines'> {
     // Nothing would ever let go of a session that was claimed again after it was closed.
     if (this.#closed) throw notOwned();
     this.refresh();
-    if (this.#tenure.readOnly) throw notOwned();
-    return this.#tenure;
+    if (this.readOnly) throw notOwned();
+    return this.#loaded;
   }
 
   takeOver(): void {
-    if (!this.#tenure.journal.isOwner) this.#reopen('take-over');
+    if (!this.#loaded.journal.isOwner) this.#reload('take-over');
   }
 
   /** Catches up with other windows: one has taken the session, written to it, or let go of it. */
   refresh(): void {
-    const stale = this.#tenure.readOnly
-      ? logStamp(this.folder) !== this.#seen.stamp || mayClaim(this.#seen, 'refresh')
-      : !this.#tenure.journal.isOwner;
-    if (stale) this.#reopen('refresh');
+    const { log, stamp, journal } = this.#loaded;
+    const stale = this.readOnly
+      ? logStamp(this.folder) !== stamp || mayClaim(log, 'refresh')
+      : !journal.isOwner;
+    if (stale) this.#reload('refresh');
+  }
+
+  /** Loads Tiller's own engine ahead of the first prompt, which is where a failure is reported. Starts nothing. */
+  warm(): void {
+    const { model } = this.status();
+    if (model && !this.readOnly && agentOf(model) === undefined)
+      this.#loaded.engines.for(model).catch(() => {});
   }
 
   queue(): QueueSnapshot {
-    const { queue, resetWait } = this.#tenure;
-    return { sessionId: this.id, revision: this.#revision, ...queue.snapshot(), resumeAt: resetWait.until };
+    return { sessionId: this.id, revision: this.#revision, ...this.#loaded.loop.snapshot() };
   }
 
   status(): SessionStatus {
-    return this.#tenure.status();
+    const { log, loop, engines } = this.#loaded;
+    const { usage, context, todos, continuable } = this.state;
+    const { turn } = loop;
+    const options = currentOptions(this.state, this.#parts.host.settings());
+    return {
+      ...options,
+      title: sessionTitle(this.state),
+      readOnly: this.readOnly,
+      damagedRecords: log.mark.damagedRecords,
+      running: turn && {
+        turnId: turn.id,
+        since: turn.since,
+        activity: turn.activity,
+        canDeliverNow: turn.canDeliverNow,
+      },
+      cards: turn?.cards.pending ?? [],
+      continuable: turn || this.readOnly ? undefined : continuable?.turnId,
+      usage,
+      context,
+      todos,
+      jobs: engines.jobs?.running ?? [],
+      agent: engines.offerOf(options.model),
+    };
   }
 
   view(): SessionView {
-    const entries = this.#tenure.transcript.entries.slice(-pageSize);
+    const entries = this.#transcript.entries.slice(-pageSize);
     return { sessionId: this.id, status: this.status(), queue: this.queue(), entries };
   }
 
   summary(): SessionSummary {
-    const { title, updatedAt } = this.#tenure.journal.state;
-    const rows = this.#tenure.loop.rows.length;
-    return { sessionId: this.id, title, updatedAt, rows, state: this.#state(rows) };
+    const { turn, rows } = this.#loaded.loop;
+    const working = turn && (turn.cards.pending.length > 0 ? 'needs-you' : 'running');
+    return {
+      sessionId: this.id,
+      title: sessionTitle(this.state),
+      updatedAt: this.state.updatedAt,
+      rows: rows.length,
+      state: this.readOnly ? 'elsewhere' : (working ?? (rows.length > 0 ? 'held' : 'idle')),
+    };
   }
 
   /** The entries from index `from` on. */
   entries(from: number): readonly Entry[] {
-    const { transcript } = this.#tenure;
-    if (from < (transcript.entries[0]?.index ?? 0)) transcript.pageIn(() => this.records());
-    return transcript.entries.slice(from - (transcript.entries[0]?.index ?? 0));
+    const transcript = this.#transcript;
+    if (from < transcript.first) pageIn(transcript, () => this.records());
+    return transcript.entries.slice(from - transcript.first);
   }
 
   page(before: number): Entry[] {
@@ -115,75 +178,156 @@ export class Session {
   findTurn(turnId: TurnId): TurnSummary {
     const find = (entries: readonly Entry[]) =>
       entries.findLast((entry) => entry.kind === 'turn-end' && entry.turn.turnId === turnId);
-    const entry = find(this.#tenure.transcript.entries) ?? find(this.entries(0));
+    const entry = find(this.#transcript.entries) ?? find(this.entries(0));
     if (entry?.kind !== 'turn-end')
       throw new Refusal('invalid-request', t('That turn is not in this session.'));
     return entry.turn;
   }
 
   records(): LogRecord[] {
-    return this.#tenure.journal.records();
+    return [...this.#loaded.journal.records()];
+  }
+
+  wasAccepted(messageId: MessageId): Promise<boolean> {
+    return this.#loaded.intake.wasAccepted(messageId);
+  }
+
+  /** A pending, returned or logged message, whole. */
+  findMessage(messageId: MessageId): UserMessage {
+    const { items, returned } = this.state.inbox;
+    const inMemory = [...items.map((item) => item.message), ...returned, ...this.#shownWhole()];
+    const hasId = (message: UserMessage) => message.id === messageId;
+    const message = inMemory.find(hasId) ?? this.loggedMessages().find(hasId);
+    if (!message) throw messageNotFound();
+    return message;
+  }
+
+  loggedMessages(): UserMessage[] {
+    return this.records().flatMap(({ events }) => events.filter(isMessage).map((event) => event.message));
+  }
+
+  /** What the user has sent lately, newest first. */
+  recentPrompts(): string[] {
+    const pending = this.state.inbox.items.map((item) => item.message);
+    const own = [...this.#shownWhole(), ...pending].filter(
+      ({ sender, text }) => sender === undefined && text,
+    );
+    return [...new Set(own.map(({ text }) => text).reverse())].slice(0, 50);
   }
 
   /** Ends the turn and moves the folder out of the way. If it can't be moved, the session is open as after a crash. */
   discard(path: string): void {
+    this.owned();
     // Windows renames no folder with an open file in it.
-    this.#endTenure(this.owned());
+    this.#unload();
     try {
       if (existsSync(this.folder)) renameSync(this.folder, path);
     } catch (error) {
-      this.#reopen('take-over');
+      this.#reload('take-over');
       throw new Refusal('storage-failed', t('The session could not be deleted: {0}', messageOf(error)));
     }
   }
 
+  /** Lets go of the log at once, and resolves when the turn and every process have ended. */
   async close(): Promise<void> {
     this.#closed = true;
-    this.#endTenure(this.#tenure);
-    await this.#ending;
+    this.#unload();
+    await this.#closing;
   }
 
-  #endTenure(tenure: Tenure): void {
-    this.#ending = Promise.all([this.#ending, tenure.end()]);
+  get #transcript(): Transcript {
+    return this.#loaded.log.transcript;
   }
 
-  #state(rows: number): SessionSummary['state'] {
-    const { readOnly, loop } = this.#tenure;
-    if (readOnly) return 'elsewhere';
-    if (loop.turn) return loop.turn.cards.pending.length > 0 ? 'needs-you' : 'running';
-    return rows > 0 ? 'held' : 'idle';
+  #shownWhole(): UserMessage[] {
+    return this.#transcript.entries.flatMap((entry) =>
+      entry.kind === 'user' && !entry.truncated ? entry.message : [],
+    );
   }
 
-  #open(occasion: Occasion): Tenure {
+  #load(reason: OpenReason): Loaded {
+    const { id, blobs, checkout } = this;
+    const { host, hooks } = this.#parts;
     const stamp = logStamp(this.folder);
-    const log = openLog(this.folder, occasion);
-    this.#seen = { stamp, owner: log.owner, lastSize: log.lastSize };
-    return new Tenure(log, this.#parts);
+    const log = openLog(this.folder, reason);
+    const { state, transcript } = log;
+    assumeSwitch(state, host.switches.get(id));
+
+    const publisher = new Publisher((notification) => loaded.isClosed || this.#notify(notification));
+    const journal = new Journal(state, publisher, log.writer, log.readRecords);
+    const show = (update: () => void) => {
+      update();
+      for (const delta of transcript.deltas.splice(0)) publisher.publish({ kind: 'transcript', delta });
+    };
+    const engines = new Engines(host, this, journal);
+    const loop = new AgentLoop({
+      journal,
+      blobs,
+      checkout,
+      live: {
+        stream: (field, text) => show(() => streamReplyText(transcript, field, text)),
+        streamOutput: (callId, text) => show(() => streamCallOutput(transcript, callId, text)),
+      },
+      settings: () => host.settings(),
+      engineFor: (model) => engines.for(model),
+      submitPrompt: (message) => submitPrompt(hooks, id, message),
+      checkRules: (command) => host.checkRules(command),
+    });
+    loop.follow((record) => {
+      show(() => applyToTranscript(transcript, record));
+      if (record.events.some(({ type }) => type === 'turn/end')) pageOut(transcript);
+      log.cache?.renewSoon((error) => host.logError(error));
+    });
+    const intake = new Intake(loop, state, blobs, (text, references) =>
+      host.resolveReferences(checkout, text, references),
+    );
+    const loaded: Loaded = { log, stamp, journal, loop, intake, engines, isClosed: false };
+    return loaded;
   }
 
-  #reopen(occasion: Occasion): void {
+  #unload(): void {
+    const { loop, journal, engines } = this.#loaded;
+    this.#loaded.isClosed = true;
+    const settled = loop.close();
+    journal.release();
+    this.#closing = Promise.all([this.#closing, settled, engines.dispose()]);
+  }
+
+  #reload(reason: OpenReason): void {
     // The turn stops first, in case the log can no longer be read.
-    if (!this.#tenure.readOnly) this.#endTenure(this.#tenure);
-    this.#tenure = this.#open(occasion);
-    this.#settleIn();
-    this.#parts.onChange({ kind: 'reload' });
+    if (!this.readOnly) this.#unload();
+    this.#loaded = this.#load(reason);
+    this.#recover();
+    this.#notify({ kind: 'reload' });
   }
 
-  #settleIn(): void {
-    if (this.#tenure.readOnly) return;
-    recoverTransfer(this.#tenure.journal, dirname(this.folder));
+  /** Finishes what the last owner may have left half done. */
+  #recover(): void {
+    if (this.readOnly) return;
+    recoverTransfer(this.#loaded.loop, this.state.transfer, dirname(this.folder));
     this.#storeSwitch();
   }
 
-  #notice(change: Change): void {
-    if (change.kind === 'queue' || change.kind === 'reload') this.#revision += 1;
-    if (change.kind === 'event' && change.event.type === 'auto-run/set') this.#storeSwitch();
+  #notify(notification: Notification): void {
+    if (notification.kind === 'queue' || notification.kind === 'reload') this.#revision += 1;
+    if (notification.kind === 'event' && notification.event.type === 'auto-run/set') this.#storeSwitch();
+    this.#parts.notify(notification);
   }
 
   /** The editor writes its copy late, so the log has the last word. */
   #storeSwitch(): void {
     const { switches } = this.#parts.host;
-    const stored = this.#tenure.journal.state.inbox.autoRun ? undefined : false;
+    const stored = this.state.inbox.autoRun ? undefined : false;
     if (switches.get(this.id) !== stored) switches.set(this.id, stored);
   }
+}
+
+export function isMessage(
+  event: SessionEvent,
+): event is Extract<SessionEvent, { type: 'user/message' | 'steering/message' }> {
+  return event.type === 'user/message' || event.type === 'steering/message';
+}
+
+export function messageNotFound(): Refusal {
+  return new Refusal('queue-item-not-found', t('That message is not in this session.'));
 }

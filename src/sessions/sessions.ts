@@ -2,16 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
-import type { Change } from '../agent/change.ts';
+import type { Notification } from '../agent/journal.ts';
 import { logStamp } from '../log/segments.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { MessageId, SessionId } from '../protocol/message.ts';
 import type { SessionSummary } from '../protocol/session.ts';
 import { deletedSuffix, isSessionId, listStored } from './catalogue.ts';
-import { agentOf } from './engines.ts';
 import { writeFork } from './fork.ts';
-import type { PromptHook } from './hooks.ts';
 import type { SessionHost } from './host.ts';
+import type { PromptHook } from './intake.ts';
 import { Session } from './session.ts';
 
 /** How soon a window notices what another has done, when it has no write of its own to notice it by. */
@@ -19,7 +18,7 @@ const refreshEveryMs = 500;
 /** Sessions at rest that stay loaded besides the shown one, so that switching back is quick. */
 const keptAtRest = 3;
 
-type Listener = (session: Session, change: Change) => void;
+type Listener = (session: Session, notification: Notification) => void;
 
 /** The sessions of one workspace, as this window has them. */
 export class Sessions {
@@ -96,16 +95,7 @@ export class Sessions {
     this.#shown = id;
   }
 
-  /** Loads Tiller's own engine ahead of the first prompt. Nothing is contacted or started. */
-  warm(id: SessionId): void {
-    const { current } = this.open(id);
-    const { model } = current.status();
-    if (!model || current.readOnly || agentOf(model) !== undefined) return;
-    // A failure is reported when a prompt meets it.
-    current.engines.for(model).catch(() => {});
-  }
-
-  onChange(listener: Listener): () => void {
+  subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -126,18 +116,18 @@ export class Sessions {
   }
 
   #load(id: SessionId, folder: string): Session {
-    const onChange = (change: Change) => {
+    const notify = (notification: Notification) => {
       // Nobody can be following a session that is still being read.
       const session = this.#loaded.get(id);
-      if (session) this.#publish(session, change);
+      if (session) this.#publish(session, notification);
     };
-    return new Session(folder, { id, host: this.host, hooks: this.#hooks, onChange });
+    return new Session(folder, { id, host: this.host, hooks: this.#hooks, notify });
   }
 
-  #publish(session: Session, change: Change): void {
+  #publish(session: Session, notification: Notification): void {
     for (const listener of this.#listeners) {
       try {
-        listener(session, change);
+        listener(session, notification);
       } catch (error) {
         this.host.logError(error);
       }
@@ -148,7 +138,7 @@ export class Sessions {
     const hidden = [...this.#loaded.values()].filter(
       (session) => session.id !== this.#shown && session.isAtRest,
     );
-    const kept = hidden.filter((session) => !session.current.readOnly).slice(-keptAtRest);
+    const kept = hidden.filter((session) => !session.readOnly).slice(-keptAtRest);
     for (const session of hidden) if (!kept.includes(session)) this.#release(session);
     for (const session of this.#loaded.values()) {
       try {

@@ -1,20 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
-import type { Journal } from '../agent/journal.ts';
+import type { AgentLoop } from '../agent/loop.ts';
 import { requireNotStopping } from '../agent/phase.ts';
+import type { SessionState } from '../agent/state.ts';
 import { enqueuedAgain, requireRoom } from '../inbox/items.ts';
 import type { Blobs } from '../log/blobs.ts';
 import { readLog } from '../log/read.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { SessionEvent, Transfer } from '../protocol/events.ts';
 import type { SessionId } from '../protocol/message.ts';
-import type { Tenure } from './tenure.ts';
 
 interface Party {
   id: SessionId;
   blobs: Blobs;
-  owned(): Tenure;
+  state: SessionState;
+  owned(): { loop: AgentLoop };
 }
 
 /**
@@ -25,28 +26,28 @@ interface Party {
 export function transferRows(from: Party, to: Party): void {
   if (from.id === to.id)
     throw new Refusal('invalid-request', t('Choose another session to move the queue to.'));
-  const source = from.owned();
-  const destination = to.owned();
+  const source = from.owned().loop;
+  const destination = to.owned().loop;
   // The source is switched on, which would start what the stopped turn is about to give back.
-  requireNotStopping(source.loop.phase);
-  const { rows } = source.loop;
+  requireNotStopping(source.phase);
+  const { rows } = source;
   if (rows.length === 0) return;
-  requireRoom(destination.loop.rows.length + rows.length);
+  requireRoom(destination.rows.length + rows.length);
   from.blobs.shareWith(
     to.blobs,
     rows.flatMap((row) => row.message.attachments.map(({ blob }) => blob)),
   );
 
   const transfer: Transfer = { id: randomUUID(), to: to.id, itemIds: rows.map((row) => row.id) };
-  const ours = source.journal.state.inbox;
-  const theirs = destination.journal.state.inbox;
+  const ours = from.state.inbox;
+  const theirs = to.state.inbox;
   // No listener of either session hears anything until the rows are in just one of them.
-  source.journal.publisher.batch(() =>
-    destination.journal.publisher.batch(() => {
-      source.journal.commit([{ type: 'transfer/start', transfer }]);
+  source.together(() =>
+    destination.together(() => {
+      source.commit([{ type: 'transfer/start', transfer }]);
       let received = false;
       try {
-        destination.loop.commit([
+        destination.commit([
           { type: 'transfer/receive', transferId: transfer.id },
           ...rows.map((row) => enqueuedAgain(row)),
           { type: 'auto-run/set', enabled: ours.autoRun && theirs.autoRun },
@@ -54,20 +55,19 @@ export function transferRows(from: Party, to: Party): void {
         ]);
         received = true;
       } finally {
-        source.journal.force(ending(transfer, received));
+        source.record(ending(transfer, received));
       }
     }),
   );
 }
 
 /** Ends a transfer that a crash cut short. `root` is the folder of all sessions. */
-export function recoverTransfer(journal: Journal, root: string): void {
-  const { transfer } = journal.state;
+export function recoverTransfer(loop: AgentLoop, transfer: Transfer | undefined, root: string): void {
   if (!transfer) return;
   const received = readLog(join(root, transfer.to)).records.some(({ events }) =>
     events.some((event) => event.type === 'transfer/receive' && event.transferId === transfer.id),
   );
-  journal.force(ending(transfer, received));
+  loop.record(ending(transfer, received));
 }
 
 function ending(transfer: Transfer, received: boolean): SessionEvent[] {

@@ -1,9 +1,8 @@
 import { MIMEType } from 'node:util';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
-import { causeOf } from './cause.ts';
-import { allow, done, failed, type Tool } from './tool.ts';
-import type { ToolOutcome } from './toolbox.ts';
+import { causeOf } from '../protocol/errors.ts';
+import { allow, done, failed, type Tool, type ToolOutcome } from './tool.ts';
 
 const schema = z.object({ url: z.string(), offset: z.optional(z.number()) });
 

@@ -1,9 +1,9 @@
 import type * as z from 'zod/mini';
 import type { Blobs } from '../log/blobs.ts';
-import type { CallId } from '../protocol/message.ts';
+import type { EngineEvent, StoredImage } from '../protocol/events.ts';
+import type { CallId, TurnId } from '../protocol/message.ts';
 import type { Mode } from '../protocol/settings.ts';
-import type { CallView } from '../protocol/turn.ts';
-import type { CallDescription, Permission, RunContext, ToolOutcome } from './toolbox.ts';
+import type { Answers, CallView, Permission, Question } from '../protocol/turn.ts';
 
 /** All of a tool that is known without running it. */
 export interface ToolDefinition<Args = unknown> extends Pick<CallDescription, 'kind' | 'effect'> {
@@ -29,7 +29,6 @@ export interface CallContext extends RunContext {
 }
 
 export interface PreparedCall {
-  /** The toolbox forbids every change in `plan` mode and in an untrusted workspace before it asks this. */
   permission(mode: Mode): Permission;
   run(context: CallContext): ToolOutcome | Promise<ToolOutcome>;
 }
@@ -48,3 +47,42 @@ export const notStarted: ToolOutcome = {
   status: 'not-started',
   text: 'Not run: the turn was stopped first.',
 };
+
+export interface CallDescription extends Pick<CallView, 'kind' | 'title' | 'path' | 'line'> {
+  /** `read` calls can run in parallel. `edit` and `change` are changes. */
+  effect: 'read' | 'question' | 'edit' | 'change';
+}
+
+export interface PreparedCalls {
+  permission(mode: Mode): Permission;
+  /** What must be awaited before `run`, which then starts at once. Changes nothing, and never rejects. */
+  getReady?: (signal: AbortSignal) => Promise<void>;
+  /** One outcome for each call, in order. Never rejects. After an abort it settles once the work has ended. */
+  run(context: RunContext): Promise<ToolOutcome[]>;
+}
+
+export interface RunContext {
+  turnId: TurnId;
+  signal: AbortSignal;
+  /** Clean text, as a command prints it. */
+  onOutput(text: string): void;
+  ask(questions: Question[]): Promise<Answers | undefined>;
+  /** For `file/change` and `todos`. */
+  record(...events: EngineEvent[]): void;
+}
+
+export interface ToolOutcome {
+  status: 'done' | 'failed' | 'interrupted' | 'not-started';
+  /** For the model, bounded. */
+  text: string;
+  images?: StoredImage[];
+  /** For the panel: what to show in place of `text`, and an edit's hunks. The engine bounds both. */
+  shown?: Pick<CallView, 'output' | 'diff' | 'line'>;
+}
+
+/** What a toolbox has of its session. */
+export interface ToolSession {
+  blobs: Blobs;
+  /** Shows a job's ending on the call that started it, whenever it comes. `notice` is for the model. */
+  reportJob(callId: CallId, outcome: ToolOutcome, notice?: string): void;
+}

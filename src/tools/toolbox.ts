@@ -1,72 +1,158 @@
-import type { Blobs } from '../log/blobs.ts';
 import type { ToolSpec } from '../models/model.ts';
-import type { EngineEvent, StoredImage, ToolCall } from '../protocol/events.ts';
-import type { TurnId } from '../protocol/message.ts';
-import type { Mode } from '../protocol/settings.ts';
-import type { Answers, ApprovalCard, CallView, JobControl, Question } from '../protocol/turn.ts';
+import { messageOf } from '../protocol/errors.ts';
+import type { ToolCall } from '../protocol/events.ts';
+import { parseArguments, specOf } from './arguments.ts';
+import { askUserQuestion } from './ask-user-question.ts';
+import { Jobs, jobsTool } from './commands/jobs.ts';
+import { runCommand } from './commands/run-command.ts';
+import { fetchPage } from './fetch-page.ts';
+import { planEdits } from './files/edit-plan.ts';
+import { type EditTool, editTools } from './files/edit-tools.ts';
+import { EditWriter } from './files/edit-writer.ts';
+import { readFileTool } from './files/read-file.ts';
+import { type FileSession, Reads } from './files/reads.ts';
+import type { ToolHost } from './host.ts';
+import { describeProject } from './project/description.ts';
+import { NestedInstructions } from './project/instructions.ts';
+import { listFilesTool } from './search/list-files.ts';
+import { searchTool } from './search/search.ts';
+import { setTodos } from './set-todos.ts';
+import {
+  allow,
+  type CallDescription,
+  failed,
+  notStarted,
+  type PreparedCalls,
+  type Tool,
+  type ToolOutcome,
+  type ToolSession,
+} from './tool.ts';
 
-/** The tools of one session. The engine decides when a call runs; the toolbox decides if it may, and runs it. */
-export interface Toolbox {
-  /** Asked at the start of each turn, and quick. The list changes only when an MCP server came or went. */
-  specs(): Promise<ToolSpec[]>;
+type AnyTool = Tool | EditTool;
+
+/** The tools of one session. The engine decides when a call runs, and the gate whether it may. */
+export class Toolbox {
+  readonly #host: ToolHost;
+  readonly #mcpTools: () => Promise<Tool[]>;
+  readonly #files: FileSession;
+  readonly #writer: EditWriter;
+  readonly jobs: Jobs;
+  readonly #builtIn: AnyTool[];
+  readonly #builtInSpecs: ToolSpec[];
+  /** As the model was last told. */
+  #outside: { tools: Tool[]; specs: ToolSpec[] };
+
+  constructor(host: ToolHost, session: ToolSession, mcpTools: () => Promise<Tool[]>) {
+    this.#host = host;
+    this.#mcpTools = mcpTools;
+    const instructions = new NestedInstructions(host);
+    this.#files = { host, blobs: session.blobs, reads: new Reads(), instructions };
+    this.#writer = new EditWriter(this.#files);
+    this.jobs = new Jobs(host.checkout, session);
+    this.#builtIn = [
+      readFileTool(this.#files),
+      listFilesTool(host),
+      searchTool(host),
+      ...editTools(host.checkout),
+      runCommand(host, this.jobs),
+      jobsTool(this.jobs),
+      fetchPage,
+      askUserQuestion,
+      setTodos,
+    ];
+    this.#builtInSpecs = this.#builtIn.map(specOf);
+    this.#outside = { tools: [], specs: this.#builtInSpecs };
+  }
+
+  /** Asked at the start of each turn, and quick. The list is new only when an MCP server came or went. */
+  async specs(): Promise<ToolSpec[]> {
+    const tools = await this.#mcpTools();
+    const known = this.#outside.tools;
+    if (tools.length !== known.length || tools.some((tool, index) => tool !== known[index]))
+      this.#outside = { tools, specs: [...this.#builtInSpecs, ...tools.map(specOf)] };
+    return this.#outside.specs;
+  }
+
   /** The system prompt's part about this project: folders, shell, instruction files, skills. */
-  describeProject(): Promise<string>;
+  describeProject(): string {
+    return describeProject(this.#host);
+  }
+
   /** Works for any call, an unknown or malformed one too. */
-  describe(call: ToolCall): CallDescription;
+  describe(call: ToolCall): CallDescription {
+    const tool = this.#find(call);
+    if (!tool) return { kind: 'other', effect: 'read', title: call.name };
+    const parsed = parseArguments(tool, call);
+    const details = 'args' in parsed ? tool.describe(parsed.args) : { title: call.name };
+    return { kind: tool.kind, effect: tool.effect, ...details };
+  }
+
   /**
-   * Looks at one call, or at consecutive `edit` calls that are approved and run together, and changes nothing.
+   * Looks at one call, or at consecutive edits that are approved and run together, and changes nothing.
    * Never rejects: a call that can't run is allowed, and running it gives the error.
    */
-  prepare(calls: ToolCall[]): Promise<PreparedCalls>;
+  async prepare(calls: ToolCall[]): Promise<PreparedCalls> {
+    const each = (outcome: ToolOutcome) => calls.map(() => outcome);
+    let prepared: PreparedCalls;
+    try {
+      prepared = await this.#prepare(calls);
+    } catch (error) {
+      return { permission: () => allow, run: async () => each(failed(messageOf(error))) };
+    }
+    return {
+      ...prepared,
+      async run(context) {
+        if (context.signal.aborted) return each(notStarted);
+        try {
+          return await prepared.run(context);
+        } catch (error) {
+          return each(context.signal.aborted ? interrupted : failed(messageOf(error)));
+        }
+      },
+    };
+  }
+
   /** The model no longer has what it read, after a compaction or a cleared context. */
-  forgetReads(): void;
-  readonly jobs: JobControl;
-  /** Ends the session's background jobs. */
-  dispose(): Promise<void>;
+  forgetReads(): void {
+    this.#files.reads.clear();
+    this.#files.instructions.clear();
+  }
+
+  dispose(): Promise<void> {
+    return this.jobs.dispose();
+  }
+
+  async #prepare(calls: ToolCall[]): Promise<PreparedCalls> {
+    const [call] = calls;
+    const tool = call && this.#find(call);
+    if (!call || !tool) {
+      const names = this.#outside.specs.map(({ name }) => name).join(', ');
+      throw new Error(`There is no tool named ${call?.name}. Use one of: ${names}.`);
+    }
+    if ('edit' in tool) return this.#prepareEdits(calls);
+    const parsed = parseArguments(tool, call);
+    if ('error' in parsed) throw new Error(parsed.error);
+    const prepared = await tool.prepare(parsed.args);
+    return {
+      permission: (mode) => prepared.permission(mode),
+      run: async (context) => [await prepared.run({ ...context, callId: call.id, blobs: this.#files.blobs })],
+    };
+  }
+
+  #prepareEdits(calls: ToolCall[]): PreparedCalls {
+    const edits = calls.map((call) => {
+      const tool = this.#find(call);
+      if (!tool || !('edit' in tool)) throw new Error('Only edits can be prepared together.');
+      const parsed = parseArguments(tool, call);
+      return 'error' in parsed ? parsed : tool.edit(parsed.args);
+    });
+    return this.#writer.prepare(planEdits(this.#files, edits));
+  }
+
+  #find({ name }: ToolCall): AnyTool | undefined {
+    const named = (tool: AnyTool) => tool.name === name;
+    return this.#builtIn.find(named) ?? this.#outside.tools.find(named);
+  }
 }
 
-export interface CallDescription extends Pick<CallView, 'kind' | 'title' | 'path' | 'line'> {
-  /** `read` calls can run in parallel. `edit` and `change` are changes. */
-  effect: 'read' | 'question' | 'edit' | 'change';
-}
-
-export type Permission =
-  | { kind: 'allow' }
-  /** `remember` keeps an "always allow". */
-  | { kind: 'ask'; card: Omit<ApprovalCard, 'kind'>; remember?(): Promise<void> }
-  /** `reason` is for the model. */
-  | { kind: 'forbid'; reason: string };
-
-export interface PreparedCalls {
-  permission(mode: Mode): Permission;
-  /** One outcome for each call, in order. Never rejects. After an abort it settles once the work has ended. */
-  run(context: RunContext): Promise<ToolOutcome[]>;
-}
-
-export interface RunContext {
-  turnId: TurnId;
-  signal: AbortSignal;
-  /** Clean text, as a command prints it. */
-  onOutput(text: string): void;
-  ask(questions: Question[]): Promise<Answers | undefined>;
-  /** For `file/change` and `todos`. */
-  record(...events: EngineEvent[]): void;
-}
-
-export interface ToolOutcome {
-  status: 'done' | 'failed' | 'interrupted' | 'not-started';
-  /** For the model, bounded. */
-  text: string;
-  images?: StoredImage[];
-  /** For the panel: what to show in place of `text`, and an edit's hunks. The engine bounds both. */
-  shown?: Pick<CallView, 'output' | 'diff' | 'line'>;
-}
-
-/** What a toolbox has of its session. */
-export interface ToolSession {
-  blobs: Blobs;
-  /** For what happens between turns, such as a job's ending. */
-  record(...events: EngineEvent[]): void;
-}
-
-export type CreateToolbox = (session: ToolSession) => Toolbox;
+const interrupted: ToolOutcome = { status: 'interrupted', text: 'Interrupted. It may have had effects.' };

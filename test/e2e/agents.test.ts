@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { startAgent } from '../support/scripted-agent.ts';
 import { workbench } from '../support/shared-workbench.ts';
 import { until } from '../support/until.ts';
-import { isRunning } from '../unit/tools/commands/harness.ts';
+import { isRunning } from '../unit/tools/kit.ts';
 
 /** The list draws only the rows in sight, so it is filtered first. */
 async function selectModel(label) {

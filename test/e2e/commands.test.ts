@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { model, workbench } from '../support/shared-workbench.ts';
 import { until } from '../support/until.ts';
-import { family, isRunning, pidsIn } from '../unit/tools/commands/harness.ts';
+import { family, isRunning, pidsIn } from '../unit/tools/kit.ts';
 
 describe('commands', () => {
   const expectCard = (text) => workbench.expectTexts('approval', [text]);

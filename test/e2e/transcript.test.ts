@@ -282,11 +282,13 @@ describe('a session of 10,000 entries', () => {
     }));
     const writer = openTestSessions({
       root,
-      createEngine: async () => ({
-        admit: async () => {},
-        start: (turn) => ({ respond: async () => replies.forEach((reply) => turn.record(reply)) }),
-        dispose: async () => {},
-      }),
+      host: {
+        createEngine: async () => ({
+          admit: async () => {},
+          start: (turn) => ({ respond: async () => replies.forEach((reply) => turn.record(reply)) }),
+          dispose: async () => {},
+        }),
+      },
     });
     await writer.call('prompt', { text: 'Talk a lot', intent: 'send' });
     await writer.idle();

@@ -1,7 +1,5 @@
-import { createNativeEngine } from '../../src/engines/native/engine.ts';
 import type { Model, ResolveModel } from '../../src/models/model.ts';
 import type { SessionEvent } from '../../src/protocol/events.ts';
-import { createTools } from '../../src/tools/index.ts';
 import { endpointModels } from '../support/models.ts';
 import { openTestSessions } from '../support/session.ts';
 import { folderWorkspace } from '../support/workspace.ts';
@@ -10,17 +8,15 @@ import type { Entry } from './transcript.ts';
 
 /** Tiller's own loop and tools, with no editor, in the mode that asks nothing. */
 export async function startTiller(setup: Setup): Promise<Agent> {
-  const tools = createTools(folderWorkspace(setup.project));
-  const resolveModel = watchedModels(setup);
   const test = openTestSessions({
     settings: { model: setup.target.id, mode: 'full', retryBudgetSeconds: 120 },
-    createEngine: async (session) =>
-      createNativeEngine(session, { resolveModel, createToolbox: tools.createToolbox }),
+    workspace: folderWorkspace(setup.project),
+    resolveModel: watchedModels(setup),
   });
   await test.call('configureSession', { thinking: 'off' });
   const notStarted = new Set<string>();
-  test.sessions.onChange((_session, change) => {
-    if (change.kind === 'event') entriesOf(change.event, notStarted).forEach(setup.record);
+  test.sessions.subscribe((_session, notification) => {
+    if (notification.kind === 'event') entriesOf(notification.event, notStarted).forEach(setup.record);
   });
 
   const status = () => test.session.status();
@@ -37,10 +33,7 @@ export async function startTiller(setup: Setup): Promise<Agent> {
     },
     steer: (text) => test.call('prompt', { text, intent: 'steer' }),
     stop: () => test.call('stop'),
-    async close() {
-      await test.dispose();
-      await tools.dispose();
-    },
+    close: () => test.dispose(),
   };
 }
 

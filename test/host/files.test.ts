@@ -4,15 +4,18 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { createWorkspace } from '../../src/editor/workspace.ts';
 import { Blobs } from '../../src/log/blobs.ts';
-import { createTools } from '../../src/tools/index.ts';
+import { Toolbox } from '../../src/tools/toolbox.ts';
 import { until } from '../support/until.ts';
 
 describe('the file tools in the editor', () => {
   let folder, toolbox;
   const path = (name) => join(folder, name);
   const context = { turnId: 't', signal: new AbortController().signal, record() {} };
-  const run = async (name, args) =>
-    (await (await toolbox.prepare([{ id: 'c', name, args }])).run(context))[0].text;
+  const run = async (name, args) => {
+    const prepared = await toolbox.prepare([{ id: 'c', name, args }]);
+    await prepared.getReady?.(context.signal);
+    return (await prepared.run(context))[0].text;
+  };
   const edit = (name, oldText, newText) => run('edit_file', { path: path(name), oldText, newText });
 
   function open(name, data) {
@@ -26,7 +29,7 @@ describe('the file tools in the editor', () => {
     );
     const { extensionPath } = vscode.extensions.getExtension('tiller.tiller');
     const workspace = createWorkspace({ asAbsolutePath: (name) => join(extensionPath, name) });
-    toolbox = createTools(workspace).createToolbox({ blobs: new Blobs(folder), record() {} });
+    toolbox = new Toolbox(workspace, { blobs: new Blobs(folder) }, async () => []);
   });
 
   afterEach(async () => {

@@ -15,7 +15,7 @@ describe('The panel’s requests', () => {
   beforeEach(() => {
     kit = openTestSessions({});
     const workspace = createWorkspace({ subscriptions: [], asAbsolutePath: (path) => path });
-    route = createRouter({ ...kit, workspace }, {});
+    route = createRouter({ ...kit, host: workspace }, {});
   });
 
   afterEach(async () => {

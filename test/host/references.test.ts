@@ -5,8 +5,7 @@ import * as vscode from 'vscode';
 import { droppedChoices, findReferences, findSymbols } from '../../src/editor/references/choices.ts';
 import { listPromptFiles } from '../../src/editor/references/prompt-files.ts';
 import { resolveReferences } from '../../src/editor/references/resolve.ts';
-import { createSessionHost } from '../../src/editor/session-host.ts';
-import { createWorkspace } from '../../src/editor/workspace.ts';
+import { createWorkspace, runtimeParts } from '../../src/editor/workspace.ts';
 import { writeFile } from '../support/profile.ts';
 import { until } from '../support/until.ts';
 
@@ -50,7 +49,7 @@ describe('References', () => {
   it('freezes the selection as the message arrives', async () => {
     const editor = await show(write('refs/a.txt', 'one\ntwo\nthree\n'));
     editor.selection = new vscode.Selection(1, 0, 2, 0);
-    const resolving = createSessionHost(context, workspace).resolveReferences('', [{ kind: 'selection' }]);
+    const resolving = runtimeParts(context).resolveReferences(workspace, '', [{ kind: 'selection' }]);
     editor.selection = new vscode.Selection(0, 0, 0, 3);
     assert.deepEqual(await resolving, [{ name: 'refs/a.txt:2', mimeType: 'text/plain', data: 'two\n' }]);
   });
@@ -96,7 +95,7 @@ describe('References', () => {
     ];
     context.subscriptions.push(vscode.languages.registerWorkspaceSymbolProvider({ provideWorkspaceSymbols }));
     const [{ reference }] = await until(async () => {
-      const found = await findSymbols(workspace, 'zebra');
+      const found = await findSymbols(workspace.checkout, 'zebra');
       return found.length > 0 && found;
     });
     assert.equal((await resolve(reference)).data, 'rule zebra {\n}');
@@ -111,13 +110,15 @@ describe('References', () => {
     await refused({ kind: 'folder', path: join(project, 'refs/gone') }, /refs\/gone was not found/);
     await refused({ kind: 'file', path: write('refs/e.bin', Buffer.from([1, 0, 0, 2])) }, /refs\/e.bin/);
     await refused({ kind: 'selection' }, /@selection/);
-    await assert.rejects(droppedChoices(workspace, ['untitled:Untitled-1']), { message: /Untitled-1/ });
+    await assert.rejects(droppedChoices(workspace.checkout, ['untitled:Untitled-1']), {
+      message: /Untitled-1/,
+    });
   });
 
   it('takes a dropped file, as a desktop or a remote window names it', async () => {
     const uri = vscode.Uri.file(write('refs/é f.txt', ''));
     const remote = uri.with({ scheme: 'vscode-remote', authority: 'ssh-remote+box' });
-    const choices = await droppedChoices(workspace, [uri.toString(), remote.toString()]);
+    const choices = await droppedChoices(workspace.checkout, [uri.toString(), remote.toString()]);
     assert.deepEqual(
       choices.map(({ label }) => label),
       ['refs/é f.txt', 'refs/é f.txt'],
@@ -165,6 +166,9 @@ describe('References', () => {
       (await listPromptFiles(workspace)).map(({ name }) => name),
       ['review'],
     );
-    assert.deepEqual(await resolveReferences({ ...workspace, trusted: () => false }, '/review', []), []);
+    assert.deepEqual(
+      await resolveReferences({ ...workspace, policy: { trusted: () => false } }, '/review', []),
+      [],
+    );
   });
 });

@@ -14,8 +14,8 @@ export function queueScenarios(openWindow) {
 
   function open(options) {
     window = openWindow({ root: join(folder, 'sessions'), project: folder, ...options });
-    window.sessions.onChange((_session, change) => {
-      if (change.event?.type === 'turn/end') endings.push(change.event.ending.outcome);
+    window.sessions.subscribe((_session, notification) => {
+      if (notification.event?.type === 'turn/end') endings.push(notification.event.ending.outcome);
     });
   }
 
@@ -175,11 +175,7 @@ export function queueScenarios(openWindow) {
   });
 
   it('checks a turn that changed something, has it repaired, and holds the rows if that fails', async () => {
-    let runs = 0;
-    await reopen({
-      settings: { checkCommand: 'npm test' },
-      runCheck: async () => ({ passed: false, output: `failure ${++runs}` }),
-    });
+    await reopen({ settings: { checkCommand: 'echo >> runs; echo failure $(wc -l < runs); exit 1' } });
     (await window.start('look', 'change', 'A')).reply('nothing to do');
     (await next('change')).call('write_file', { path: 'a.txt', content: 'alpha\n' }).end();
     (await window.model.next()).reply('done');
@@ -189,7 +185,7 @@ export function queueScenarios(openWindow) {
       repair.reply('tried');
     }
     await window.idle();
-    assert.deepEqual([runs, window.rows(), hold()], [3, ['A'], 'check-failed']);
+    assert.deepEqual([window.read('runs').length, window.rows(), hold()], [3, ['A'], 'check-failed']);
   });
 
   it('holds the rows after a restart, then goes on with the history', async () => {

@@ -40,15 +40,15 @@ export class Party {
     this.session = session;
     this.inFlight = [];
     this.views = [session.queue()];
-    const { journal, loop } = session.current;
+    const { loop } = session.owned();
     this.expected.isFailing = () => loop.phase.kind === 'failing';
-    journal.follow(({ events }) => {
+    loop.follow(({ events }) => {
       if (this.session !== session) return;
       this.report(() => {
         const { effect } = this;
         this.effect = undefined;
         effect?.(this.expected);
-        for (const event of events) this.#observe(event, journal.state.inbox, effect !== undefined);
+        for (const event of events) this.#observe(event, session.state.inbox, effect !== undefined);
       });
     });
   }

@@ -22,7 +22,7 @@ const weights = {
   resend: 1,
   disk: 1,
   crash: 2,
-  checkpoint: 2,
+  cache: 2,
 };
 
 const weighted = (pairs) =>

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { foldLog, saveCheckpoint } from '../../src/sessions/fold.ts';
+import { foldLog, writeCache } from '../../src/sessions/cache.ts';
 import { openAgent } from '../support/agent.ts';
 import { fillDisk, freeDisk } from '../support/disk.ts';
 import { count } from './counts.ts';
@@ -75,7 +75,7 @@ export class World {
     else if (kind === 'release') this.#release(n);
     else if (kind === 'disk') this.#breakDisk(n);
     else if (kind === 'crash') this.#crash(n);
-    else if (kind === 'checkpoint') saveCheckpoint(party.session.folder, foldLog(party.session.folder));
+    else if (kind === 'cache') writeCache(party.session.folder, foldLog(party.session.folder));
     else assert.fail(`There is no action ${kind}.`);
   }
 
@@ -165,7 +165,7 @@ export class World {
     const window = openAgent({
       root: join(this.#folder, 'sessions'),
       project: join(this.#folder, 'project'),
-      modelFor: (id) => models.get(id),
+      resolveModel: async (id) => ({ model: models.get(id) }),
       resolveReferences: () => this.#gate('references'),
     });
     this.#windows.push(window);
@@ -174,7 +174,7 @@ export class World {
       const session = window.sessions.create(party.id);
       session.takeOver();
       // Sessions that have no log yet belong to the first window that writes one.
-      session.current.journal.commit([{ type: 'session/configure', options: {} }]);
+      session.owned().loop.record([{ type: 'session/configure', options: { model: party.id } }]);
       party.watch(session);
     }
     window.sessions.onPromptSubmit(() => {
@@ -182,9 +182,9 @@ export class World {
       this.#holdAdmission = false;
       return this.#gate('admission');
     });
-    window.sessions.onChange((_, change) => {
+    window.sessions.subscribe((_, notification) => {
       const action = this.#inListener;
-      if (!action || change.kind !== 'event' || window !== this.#window) return;
+      if (!action || notification.kind !== 'event' || window !== this.#window) return;
       this.#inListener = undefined;
       count('re-entrant');
       this.#report(() => this.#act(action));
@@ -228,7 +228,7 @@ function reply(model, { n, token }) {
 
 /** A Stop or an ending that the full disk never got is lost in a crash. The messages must all be there still. */
 function adoptOrder({ expected, session }) {
-  const { items, autoRun } = session.current.journal.state.inbox;
+  const { items, autoRun } = session.state.inbox;
   const texts = items.map((item) => item.message.text);
   assert.deepEqual(
     texts.toSorted(),

@@ -1,36 +1,63 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createNativeEngine } from '../../src/engines/native/engine.ts';
 import { rowsOf } from '../../src/protocol/queue.ts';
-import { createTools } from '../../src/tools/index.ts';
 import { ScriptedModel } from './scripted-model.ts';
 import { openTestSessions } from './session.ts';
 import { folderWorkspace } from './workspace.ts';
 
-/** One window with the real loop, engine, tools and log, on a scripted model. Options go to `openTestSessions`. */
-export function openAgent({ project, modelFor, ...options } = {}) {
+export const hold = { command: 'node hold.cjs' };
+export const writing = (path) => ({ path, content: `${path}\n` });
+
+/** One window with the real loop, engines, tools and log, on a scripted model. Options go to `openTestSessions`. */
+export function openAgent({ project, model = new ScriptedModel(), ...options } = {}) {
   const folder = project ?? realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-project-')));
-  const model = new ScriptedModel();
-  const { createToolbox } = createTools(folderWorkspace(folder));
+  const workspace = folderWorkspace(folder);
+  workspace.state.ownCheckCommand = options.settings?.checkCommand;
   const window = openTestSessions({
-    createEngine: async (session) =>
-      createNativeEngine(session, {
-        resolveModel: (modelFor?.(session.id) ?? model).resolve,
-        createToolbox,
-        minimumBackOffMs: 1,
-      }),
+    workspace,
+    resolveModel: model.resolve,
+    minimumBackOffMs: 1,
     ...options,
     settings: { model: model.id, ...options.settings },
   });
-  const { session, call } = window;
+  const { session, call, until } = window;
+  const heard = [];
+  window.sessions.subscribe((_session, { event }) => event && heard.push(event));
+  const events = (type) => heard.filter((event) => !type || event.type === type);
+  const entries = (kind) => session.view().entries.filter((entry) => entry.kind === kind);
+  const calls = () => entries('call').map((entry) => entry.call);
+  const write = (name, text) => writeFileSync(join(folder, name), text);
+  let turnsSeen = 0;
+  /** How the next turn that this has not yet answered for ends. */
+  const ending = () => {
+    const index = turnsSeen++;
+    return until(() => events('turn/end')[index]?.ending);
+  };
   const prompt = (intent) => (text, extra) => call('prompt', { text, intent, ...extra });
   const rowId = (text) => session.queue().items.find((item) => item.preview === text).id;
 
   return {
     ...window,
     model,
+    workspace,
     project: folder,
+    events,
+    entries,
+    calls,
+    write,
+    ending,
+    status: () => session.status(),
+    items: () => session.queue().items,
+    statuses: () => calls().map(({ status }) => status),
+    has: (name) => existsSync(join(folder, name)),
+    read: (name) => readFileSync(join(folder, name), 'utf8'),
+    doing: (kind) => until(() => session.status().running?.activity.kind === kind),
+    card: () => until(() => session.status().cards[0]?.id),
+    /** The `hold` command has started. */
+    holding: () => until(() => calls().at(0)?.output?.includes('holding')),
+    release: () => write('release', ''),
     send: prompt('send'),
     queue: prompt('queue'),
     steer: prompt('steer'),
@@ -44,9 +71,17 @@ export function openAgent({ project, modelFor, ...options } = {}) {
     logged: (of = session) =>
       of.entries(0).flatMap((entry) => (entry.kind === 'user' ? entry.message.text : [])),
     /** Starts a turn, queues rows behind it, and returns its first request, held open. */
-    async start(text, ...rows) {
+    async start(text = 'task', ...rows) {
       await prompt('send')(text);
       for (const row of rows) await prompt('queue')(row);
+      return model.next();
+    },
+    async complete(step, text = 'done') {
+      step.reply(text);
+      assert.deepEqual(await ending(), { outcome: 'completed' });
+    },
+    async continue() {
+      await call('continueTurn', { turnId: session.status().continuable });
       return model.next();
     },
     async dispose() {
@@ -67,4 +102,40 @@ export function agentsOfSuite() {
     opened.push(agent);
     return agent;
   };
+}
+
+/** `openAgent` in full mode, with `a.txt` and the `hold` command in its project. */
+export function openWorkingAgent(options = {}) {
+  const opened = openAgent({ ...options, settings: { mode: 'full', ...options.settings } });
+  cpSync(join(import.meta.dirname, '../fixtures/hold.cjs'), join(opened.project, 'hold.cjs'));
+  opened.write('a.txt', 'alpha\n');
+  return opened;
+}
+
+export let agent;
+export let model;
+
+/** Gives each test of the enclosing suite a new working `agent` and its `model`. */
+export function useAgent() {
+  beforeEach(() => {
+    agent = openWorkingAgent();
+    model = agent.model;
+  });
+  afterEach(async () => {
+    await agent.dispose();
+    assert.deepEqual(model.faults, []);
+  });
+}
+
+/** A checkout whose commands start no process. Each is put in `runs`, and ends when the test calls its `end`. */
+export function heldCommands(checkout, runs) {
+  checkout.startCommand = (command, { signal } = {}) => {
+    const { promise: result, resolve } = Promise.withResolvers();
+    const end = (status, output = '') => resolve({ status, output, ending: `It is ${status}.` });
+    const stop = async () => end('interrupted');
+    signal?.addEventListener('abort', stop);
+    runs.push({ command, end });
+    return { result, gone: result, stop };
+  };
+  return checkout;
 }

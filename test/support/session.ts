@@ -2,39 +2,38 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defaultSettings } from '../../src/protocol/settings.ts';
-import { createOperations } from '../../src/sessions/operations.ts';
-import { Sessions } from '../../src/sessions/sessions.ts';
-
-const notProvided = (name) => () => Promise.reject(new Error(`This test gave no ${name}.`));
+import { createRuntime } from '../../src/runtime/runtime.ts';
+import { folderWorkspace } from './workspace.ts';
 
 /**
- * Real sessions, as one window has them, in a temporary folder or in `root`.
+ * The real runtime, as one window has it, with its sessions in a temporary folder or in `root`.
  * With `sessionId` it opens that session; otherwise it creates one. `settings` can be changed as the test goes.
+ * `host` replaces parts of what the sessions are given, and other options go to `createRuntime`.
  */
-export function openTestSessions({ settings: overrides = {}, root, sessionId, ...host }) {
+export function openTestSessions({ settings: overrides = {}, root, sessionId, host, ...parts }) {
   const folder = root ?? mkdtempSync(join(tmpdir(), 'tiller-sessions-'));
   const settings = { ...defaultSettings, model: 'scripted/model', ...overrides };
   const switches = new Map();
   const errors = [];
-  const sessions = new Sessions({
+  const runtime = createRuntime({
     root: folder,
     settings: () => settings,
     switches: {
       get: (id) => switches.get(id),
       set: (id, value) => (value === undefined ? switches.delete(id) : switches.set(id, value)),
     },
-    createEngine: notProvided('createEngine'),
-    runCheck: notProvided('runCheck'),
-    undoFile: notProvided('undoFile'),
+    workspace: folderWorkspace(),
+    resolveModel: () => Promise.reject(new Error('This test gave no model.')),
     resolveReferences: () => Promise.resolve([]),
     logError: (error) => errors.push(error),
-    ...host,
+    ...parts,
   });
-  const operations = createOperations(sessions);
+  const { sessions, operations } = runtime;
+  Object.assign(sessions.host, host);
   const session = sessionId ? sessions.open(sessionId) : sessions.create();
   sessions.show(session.id);
 
-  /** Resolves to the first truthy value of `predicate`, which is tried now and after every change. */
+  /** Resolves to the first truthy value of `predicate`, which is tried now and after every notification. */
   const until = (predicate) =>
     new Promise((resolve, reject) => {
       const attempt = () => {
@@ -47,7 +46,7 @@ export function openTestSessions({ settings: overrides = {}, root, sessionId, ..
         }
         stop();
       };
-      const stop = sessions.onChange(attempt);
+      const stop = sessions.subscribe(attempt);
       attempt();
     });
 
@@ -62,7 +61,7 @@ export function openTestSessions({ settings: overrides = {}, root, sessionId, ..
     call: (name, params = {}) => operations.call(name, { sessionId: session.id, ...params }),
     idle: () => until(() => !session.status().running),
     async dispose() {
-      await sessions.dispose();
+      await runtime.dispose();
       if (!root) rmSync(folder, { recursive: true, force: true });
       if (errors.length > 0) throw errors[0];
     },

@@ -56,11 +56,13 @@ async function showSessionOfAnotherWindow() {
       .map((name) => join(stores, name))
       .find((store) => existsSync(join(store, shown))),
     settings: { model: model.id },
-    createEngine: async () => ({
-      admit: async () => {},
-      start: (turn) => ({ respond: () => once(turn.signal, 'abort') }),
-      dispose: async () => {},
-    }),
+    host: {
+      createEngine: async () => ({
+        admit: async () => {},
+        start: (turn) => ({ respond: () => once(turn.signal, 'abort') }),
+        dispose: async () => {},
+      }),
+    },
   });
   await other.call('setAutoRun', { enabled: false });
   for (const text of [content.task, ...content.rows]) await other.call('prompt', { text, intent: 'queue' });

@@ -1,6 +1,7 @@
+import { Checkout } from '../../src/checkout/checkout.ts';
+import type { Editor, Policy } from '../../src/tools/host.ts';
 import { basename } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
-import type { Workspace } from '../../src/tools/workspace.ts';
 
 /**
  * A workspace on real folders, with no editor. A test sets what the editor would know through `state`:
@@ -15,14 +16,26 @@ export function folderWorkspace(...dirs: string[]) {
     always: { command: [] as string[], tool: [] as string[], check: [] as string[] },
     userSkillFolders: [] as string[],
     commandTimeoutSeconds: 600,
+    agents: [] as unknown[],
+    ownCheckCommand: undefined as unknown,
+    /** Awaited before and after each edit, as a language server is, and before an unsaved buffer takes one. */
+    delay: async (): Promise<unknown> => undefined,
     mcpServers: {} as Record<string, unknown>,
     warnings: [] as string[],
     log: [] as string[],
   };
-  const workspace: Workspace = {
-    folders: () => dirs.map((path) => ({ name: basename(path), path })),
+  const policy: Policy = {
     trusted: () => state.trusted,
+    allowedCommands: () => [...state.allowedCommands, ...state.always.command],
+    alwaysAllowed: (kind) => state.always[kind],
+    allowAlways: async (kind, values) => void state.always[kind].push(...values),
+    commandTimeoutSeconds: () => state.commandTimeoutSeconds,
     userSkillFolders: () => state.userSkillFolders,
+    mcpServers: () => state.mcpServers,
+    agents: () => state.agents,
+    ownCheckCommand: () => state.ownCheckCommand,
+  };
+  const editor: Editor = {
     ripgrep: rgPath,
     encoding: () => state.encoding,
     unsavedBuffer(path) {
@@ -31,6 +44,7 @@ export function folderWorkspace(...dirs: string[]) {
       return {
         text,
         async replace(next) {
+          await state.delay();
           if (state.unsaved.get(path) !== text) return false;
           state.unsaved.set(path, next);
           return true;
@@ -38,17 +52,13 @@ export function folderWorkspace(...dirs: string[]) {
       };
     },
     unsavedPaths: () => [...state.unsaved.keys()],
-    async diagnosticsCausedBy(_paths, write) {
-      await write();
-      return [];
+    async watchDiagnostics() {
+      await state.delay();
+      return () => () => state.delay().then(() => []);
     },
-    allowedCommands: () => [...state.allowedCommands, ...state.always.command],
-    alwaysAllowed: (kind) => state.always[kind],
-    allowAlways: async (kind, values) => void state.always[kind].push(...values),
-    commandTimeoutSeconds: () => state.commandTimeoutSeconds,
-    mcpServers: () => state.mcpServers,
     warn: (message) => void state.warnings.push(message),
     log: (message) => void state.log.push(message),
   };
-  return { ...workspace, state };
+  const checkout = new Checkout(() => dirs.map((path) => ({ name: basename(path), path })));
+  return { checkout, policy, editor, state };
 }

@@ -1,14 +1,13 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { formatNumber } from '../../protocol/numbers.ts';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
 import { limits } from '../../protocol/message.ts';
+import { formatNumber } from '../../protocol/numbers.ts';
 import { rowsOf } from '../../protocol/queue.ts';
 import type { Operations } from '../../sessions/operations.ts';
 import type { Session } from '../../sessions/session.ts';
-import { plain } from '../plain.ts';
-import { describeProblems } from '../references/problems.ts';
-import { type FrozenText, nameLines } from '../references/selection.ts';
+import { plain } from '../log.ts';
+import { describeProblems, type FrozenText, nameLines } from '../references/editor-text.ts';
 
 /** The box stays open, with its text, until the message is accepted. Closing it returns the focus. */
 export async function askAndSend(

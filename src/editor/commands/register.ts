@@ -2,19 +2,17 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Session } from '../../sessions/session.ts';
 import { forgetAlwaysAllowed } from '../always-allowed.ts';
-import { getBusyEnter, setBusyEnter } from '../busy-enter.ts';
-import { log } from '../log.ts';
+import { log, reportFailure } from '../log.ts';
 import type { Panel } from '../panel/panel.ts';
-import type { PanelParts } from '../panel/parts.ts';
-import { freezeSelection } from '../references/selection.ts';
-import { reportFailure } from '../report-failure.ts';
+import { freezeSelection } from '../references/editor-text.ts';
+import { getBusyEnter, setBusyEnter } from '../settings.ts';
+import type { PanelParts } from '../shown-session.ts';
 
 const sessionActions = () => import('./session-actions.ts');
-const rowActions = () => import('./row-actions.ts');
 const fromEditor = () => import('./from-editor.ts');
 
 export function registerCommands(parts: PanelParts, panel: Panel): vscode.Disposable {
-  const { context, workspace, models, operations, shown } = parts;
+  const { context, host, models, operations, shown } = parts;
   /** The session is the one shown at the gesture, whatever is shown by the time the command ends. */
   const onShown = (run: (session: Session) => Promise<unknown>) => async () => run(await shown.get());
   const operation = (name: 'steerAll' | 'deliverNow' | 'resume' | 'stop' | 'clearQueue') =>
@@ -26,7 +24,7 @@ export function registerCommands(parts: PanelParts, panel: Panel): vscode.Dispos
   };
   const addFiles = async (uris: vscode.Uri[]) => {
     const { choicesOf } = await import('../references/choices.ts');
-    await panel.reveal({ name: 'addReferences', choices: await choicesOf(workspace, uris) });
+    await panel.reveal({ name: 'addReferences', choices: await choicesOf(host.checkout, uris) });
   };
 
   const commands: Record<string, (...args: never[]) => unknown> = {
@@ -66,8 +64,8 @@ export function registerCommands(parts: PanelParts, panel: Panel): vscode.Dispos
     addFiles: (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
       addFiles(selected?.length ? selected : clicked ? [clicked] : []),
 
-    steerRow: onShown(async (session) => (await rowActions()).steerRow(operations, session)),
-    sendRowNow: onShown(async (session) => (await rowActions()).sendRowNow(operations, session)),
+    steerRow: onShown(async (session) => (await sessionActions()).steerRow(operations, session)),
+    sendRowNow: onShown(async (session) => (await sessionActions()).sendRowNow(operations, session)),
     steerAll: operation('steerAll'),
     deliverNow: operation('deliverNow'),
     resume: operation('resume'),

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { isEndpoint, keyFault, type Source } from '../../models/sources.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
-import { plain } from '../plain.ts';
+import { plain } from '../log.ts';
 
 export interface ListedModel {
   id: string;

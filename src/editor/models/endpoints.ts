@@ -12,7 +12,7 @@ import {
   readEndpoints,
 } from '../../models/sources.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
-import { plain } from '../plain.ts';
+import { plain } from '../log.ts';
 import { askKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
 
 function entries(): unknown[] {

@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import type { Environment } from '../../protocol/panel.ts';
-import { getBusyEnter, onDidChangeBusyEnter } from '../busy-enter.ts';
 import { logError } from '../log.ts';
-import { onProgress } from '../progress/on-progress.ts';
-import type { PanelParts } from './parts.ts';
+import { getBusyEnter, onDidChangeBusyEnter } from '../settings.ts';
+import { onProgress, type PanelParts } from '../shown-session.ts';
 
 /** What the page shows that is not part of its session. */
 export class EnvironmentWatcher {
@@ -44,14 +43,14 @@ export class EnvironmentWatcher {
 
   async refresh(): Promise<void> {
     this.#report();
-    const { workspace, shown } = this.#parts;
-    const offered = workspace.trusted() && shown.peek()?.summary().rows;
-    const offerFor = offered ? JSON.stringify([shown.peek()?.id, workspace.allowedCommands()]) : undefined;
+    const { host, shown } = this.#parts;
+    const offered = host.policy.trusted() && shown.peek()?.summary().rows;
+    const offerFor = offered ? JSON.stringify([shown.peek()?.id, host.policy.allowedCommands()]) : undefined;
     if (offerFor === this.#offerFor) return;
     this.#offerFor = offerFor;
     if (!offered) return;
     const { projectCommands } = await import('../../tools/commands/project-commands.ts');
-    const commands = await projectCommands(workspace);
+    const commands = await projectCommands(host);
     if (offerFor !== this.#offerFor) return;
     this.#projectCommands = commands;
     this.#report();
@@ -59,7 +58,7 @@ export class EnvironmentWatcher {
 
   /** Allows exactly the commands that the user was shown. */
   async allowProjectCommands(): Promise<void> {
-    await this.#parts.workspace.allowAlways('command', this.#projectCommands);
+    await this.#parts.host.policy.allowAlways('command', this.#projectCommands);
     await this.refresh();
   }
 

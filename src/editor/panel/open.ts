@@ -2,19 +2,18 @@ import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import type { Checkout } from '../../checkout/checkout.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import type { BlobId, TurnId } from '../../protocol/message.ts';
 import type { Session } from '../../sessions/session.ts';
-import { isForeignShare, namePath } from '../../tools/paths.ts';
-import type { Workspace } from '../../tools/workspace.ts';
 import { blobUri } from '../blob-files.ts';
 
 const { executeCommand } = vscode.commands;
 
-export async function openFile(workspace: Workspace, given: string, line?: number): Promise<void> {
-  const path = [undefined, ...workspace.folders()]
-    .map((folder) => namePath(workspace, given, folder?.path).path)
-    .find((candidate) => !isForeignShare(workspace, candidate) && existsSync(candidate));
+export async function openFile(checkout: Checkout, given: string, line?: number): Promise<void> {
+  const path = [undefined, ...checkout.folders()]
+    .map((folder) => checkout.namePath(given, folder?.path).path)
+    .find((candidate) => !checkout.isForeignShare(candidate) && existsSync(candidate));
   if (!path) throw new Refusal('reference-not-found', t('{0} was not found.', given));
   const uri = vscode.Uri.file(path);
   if (statSync(path).isDirectory()) return executeCommand('revealInExplorer', uri);

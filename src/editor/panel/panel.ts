@@ -6,10 +6,9 @@ import { type HostMessage, type PanelCommand, requestSchema } from '../../protoc
 import { setContextKey } from '../context-keys.ts';
 import { language, onDidChangeLanguage } from '../language.ts';
 import { logError } from '../log.ts';
-import { onProgress } from '../progress/on-progress.ts';
+import { onProgress, type PanelParts } from '../shown-session.ts';
 import { EnvironmentWatcher } from './environment.ts';
 import { pageHtml } from './page.ts';
-import type { PanelParts } from './parts.ts';
 import { createRouter, type Router } from './requests.ts';
 import { Updates } from './updates.ts';
 
@@ -50,8 +49,8 @@ export class Panel {
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.#updates?.add({ kind: 'status' })),
       onProgress(parts.sessions, parts.shown, () => this.#warmSoon()),
       new vscode.Disposable(
-        parts.sessions.onChange((session, change) => {
-          if (session === this.#updates?.session) this.#updates.add(change);
+        parts.sessions.subscribe((session, notification) => {
+          if (session === this.#updates?.session) this.#updates.add(notification);
         }),
       ),
     );
@@ -156,7 +155,7 @@ export class Panel {
   #warm(): void {
     const session = this.#updates?.session;
     if (!session) return;
-    this.#parts.sessions.warm(session.id);
+    session.warm();
     const { model } = session.status();
     if (model) this.#parts.models.preload(model);
   }

@@ -2,17 +2,16 @@ import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type * as z from 'zod/mini';
 import { Refusal } from '../../protocol/errors.ts';
-import { type OperationName, operationSchemas } from '../../protocol/operations.ts';
+import { type OperationName, operationSchemas, parseRequest } from '../../protocol/operations.ts';
 import {
   type PanelRequestName,
   panelSchemas,
   type RequestParams,
   type RequestResult,
 } from '../../protocol/panel.ts';
-import { parseRequest } from '../../protocol/parse.ts';
-import { setBusyEnter } from '../busy-enter.ts';
 import { setContextKey } from '../context-keys.ts';
-import type { PanelParts } from './parts.ts';
+import { setBusyEnter } from '../settings.ts';
+import type { PanelParts } from '../shown-session.ts';
 
 type Handlers = {
   [N in PanelRequestName]: (params: RequestParams<N>) => RequestResult<N> | PromiseLike<RequestResult<N>>;
@@ -29,7 +28,7 @@ export function createRouter(
   parts: PanelParts,
   own: Pick<Handlers, 'ready' | 'allowProjectCommands'>,
 ): Router {
-  const { context, workspace, sessions, operations, shown } = parts;
+  const { context, host, sessions, operations, shown } = parts;
   const handlers: Handlers = {
     ...own,
     newSession: () => void shown.showNew(),
@@ -44,11 +43,11 @@ export function createRouter(
     selectModel: async (params) => (await sessionActions()).selectModel(parts, params),
     remedy: async ({ sessionId, remedy }) =>
       (await sessionActions()).mend(parts, sessions.open(sessionId), remedy),
-    findReferences: async ({ query, wait }) => (await choices()).findReferences(workspace, query, wait),
-    findSymbols: async ({ query }) => (await choices()).findSymbols(workspace, query),
-    resolveUris: async ({ uris }) => (await choices()).droppedChoices(workspace, uris),
-    listPromptFiles: async () => (await import('../references/prompt-files.ts')).listPromptFiles(workspace),
-    openFile: async ({ path, line }) => (await opening()).openFile(workspace, path, line),
+    findReferences: async ({ query, wait }) => (await choices()).findReferences(host, query, wait),
+    findSymbols: async ({ query }) => (await choices()).findSymbols(host.checkout, query),
+    resolveUris: async ({ uris }) => (await choices()).droppedChoices(host.checkout, uris),
+    listPromptFiles: async () => (await import('../references/prompt-files.ts')).listPromptFiles(host),
+    openFile: async ({ path, line }) => (await opening()).openFile(host.checkout, path, line),
     openDiff: async ({ sessionId, turnId, path }) =>
       (await opening()).openDiff(sessions.open(sessionId), turnId, path),
     openBlob: async ({ sessionId, blob, name }) =>

@@ -1,4 +1,4 @@
-import type { Change } from '../../agent/change.ts';
+import type { Notification } from '../../agent/journal.ts';
 import type { HostMessage, SessionUpdate } from '../../protocol/panel.ts';
 import type { TranscriptDelta } from '../../protocol/transcript.ts';
 import { shownEnd } from '../../protocol/turn.ts';
@@ -25,11 +25,11 @@ export class Updates {
     this.#schedule();
   }
 
-  add(change: Change): void {
-    if (change.kind === 'event' || change.kind === 'deleted') return;
-    if (change.kind === 'reload') this.#needsView = true;
-    else if (change.kind === 'transcript') this.#addDelta(change.delta);
-    else this.#touched.add(change.kind);
+  add(notification: Notification): void {
+    if (notification.kind === 'event' || notification.kind === 'deleted') return;
+    if (notification.kind === 'reload') this.#needsView = true;
+    else if (notification.kind === 'transcript') this.#addDelta(notification.delta);
+    else this.#touched.add(notification.kind);
     this.#schedule();
   }
 

@@ -8,8 +8,7 @@ import type { Sessions } from '../../sessions/sessions.ts';
 import { setContextKey } from '../context-keys.ts';
 import { onDidChangeLanguage } from '../language.ts';
 import type { Panel } from '../panel/panel.ts';
-import type { ShownSession } from '../shown-session.ts';
-import { onProgress } from './on-progress.ts';
+import { onProgress, type ShownSession } from '../shown-session.ts';
 
 interface Progress {
   icon: string;

@@ -5,9 +5,8 @@ import { rowsOf } from '../../protocol/queue.ts';
 import type { TurnEnding } from '../../protocol/turn.ts';
 import type { Session } from '../../sessions/session.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import { logError } from '../log.ts';
+import { logError, plain } from '../log.ts';
 import type { Panel } from '../panel/panel.ts';
-import { plain } from '../plain.ts';
 
 /** One notification when a queue comes to rest or a turn starts to wait for the user, unless they can see it. */
 export function registerNotifications(sessions: Sessions, panel: Panel): vscode.Disposable {
@@ -17,8 +16,8 @@ export function registerNotifications(sessions: Sessions, panel: Panel): vscode.
     if (!panel.isInSight(session.id)) show(session, message, warns).catch(logError);
   };
   return new vscode.Disposable(
-    sessions.onChange((session, change) => {
-      if (change.kind === 'status') {
+    sessions.subscribe((session, notification) => {
+      if (notification.kind === 'status') {
         const [pending] = session.status().cards;
         if (!pending) return void waiting.delete(session);
         if (waiting.has(session)) return;
@@ -31,9 +30,9 @@ export function registerNotifications(sessions: Sessions, panel: Panel): vscode.
           true,
         );
       }
-      if (change.kind !== 'event') return;
-      if (change.event.type === 'turn/end') endings.set(session, change.event.ending);
-      if (change.event.type !== 'run/end') return;
+      if (notification.kind !== 'event') return;
+      if (notification.event.type === 'turn/end') endings.set(session, notification.event.ending);
+      if (notification.event.type !== 'run/end') return;
       const ending = endings.get(session);
       endings.delete(session);
       // Any other ending was the user's own doing.

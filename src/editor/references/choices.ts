@@ -1,20 +1,16 @@
 import { stat } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import type { Checkout } from '../../checkout/checkout.ts';
 import { Refusal } from '../../protocol/errors.ts';
 import type { FoundReferences, ReferenceChoice } from '../../protocol/panel.ts';
-import { namePath } from '../../tools/paths.ts';
-import type { Workspace } from '../../tools/workspace.ts';
+import type { ToolHost } from '../../tools/host.ts';
+import { freezeSelection, nameLines } from './editor-text.ts';
 import { fileIndex } from './file-index.ts';
-import { freezeSelection, nameLines } from './selection.ts';
 
 const mostChoices = 30;
 
-export async function findReferences(
-  workspace: Workspace,
-  query: string,
-  wait = false,
-): Promise<FoundReferences> {
+export async function findReferences(host: ToolHost, query: string, wait = false): Promise<FoundReferences> {
   const lowerQuery = query.toLowerCase();
   const selection = freezeSelection();
   const special: ReferenceChoice[] = [
@@ -23,8 +19,8 @@ export async function findReferences(
       : []),
     { label: 'problems', detail: t('Errors and warnings in the editor'), reference: { kind: 'problems' } },
   ];
-  const open = openFiles().map((uri) => namePath(workspace, uri.fsPath).name);
-  const { index, partial } = await fileIndex(workspace, wait);
+  const open = openFiles().map((uri) => host.checkout.namePath(uri.fsPath).name);
+  const { index, partial } = await fileIndex(host, wait);
   const names = new Set([
     ...open.filter((name) =>
       name
@@ -36,12 +32,12 @@ export async function findReferences(
   ]);
   const choices = [
     ...special.filter(({ label }) => label.startsWith(lowerQuery)),
-    ...[...names].slice(0, mostChoices).map((name) => pathChoice(workspace, name, name.endsWith('/'))),
+    ...[...names].slice(0, mostChoices).map((name) => pathChoice(host.checkout, name, name.endsWith('/'))),
   ];
   return { choices, partial };
 }
 
-export async function findSymbols(workspace: Workspace, query: string): Promise<ReferenceChoice[]> {
+export async function findSymbols(checkout: Checkout, query: string): Promise<ReferenceChoice[]> {
   if (query.length < 2) return [];
   const symbols = await vscode.commands.executeCommand<vscode.SymbolInformation[]>(
     'vscode.executeWorkspaceSymbolProvider',
@@ -52,7 +48,7 @@ export async function findSymbols(workspace: Workspace, query: string): Promise<
     .slice(0, mostChoices)
     .map(({ name, location: { uri, range } }) => {
       const label = name.slice(0, 200);
-      const { path } = namePath(workspace, uri.fsPath);
+      const { path } = checkout.namePath(uri.fsPath);
       const reference = {
         kind: 'symbol',
         path,
@@ -64,7 +60,7 @@ export async function findSymbols(workspace: Workspace, query: string): Promise<
     });
 }
 
-export function choicesOf(workspace: Workspace, uris: vscode.Uri[]): Promise<ReferenceChoice[]> {
+export function choicesOf(checkout: Checkout, uris: vscode.Uri[]): Promise<ReferenceChoice[]> {
   return Promise.all(
     uris.map(async (uri) => {
       // The page sees a remote's files under the scheme that the workbench gives them.
@@ -73,20 +69,20 @@ export function choicesOf(workspace: Workspace, uris: vscode.Uri[]): Promise<Ref
       const stats = onDisk ? await stat(path).catch(() => undefined) : undefined;
       if (!stats)
         throw new Refusal('reference-not-found', t('{0} is not a saved file or a folder.', uri.path));
-      return pathChoice(workspace, path, stats.isDirectory());
+      return pathChoice(checkout, path, stats.isDirectory());
     }),
   );
 }
 
-export function droppedChoices(workspace: Workspace, uris: string[]): Promise<ReferenceChoice[]> {
+export function droppedChoices(checkout: Checkout, uris: string[]): Promise<ReferenceChoice[]> {
   return choicesOf(
-    workspace,
+    checkout,
     uris.map((uri) => vscode.Uri.parse(uri)),
   );
 }
 
-function pathChoice(workspace: Workspace, given: string, isFolder: boolean): ReferenceChoice {
-  const { path, name } = namePath(workspace, given);
+function pathChoice(checkout: Checkout, given: string, isFolder: boolean): ReferenceChoice {
+  const { path, name } = checkout.namePath(given);
   return { label: isFolder ? `${name}/` : name, reference: { kind: isFolder ? 'folder' : 'file', path } };
 }
 

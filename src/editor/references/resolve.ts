@@ -2,18 +2,16 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { t } from '@vscode/l10n';
+import { type Checkout, contains, type Place } from '../../checkout/checkout.ts';
+import { isLikelySecret } from '../../checkout/sensitive-paths.ts';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
 import type { Reference } from '../../protocol/operations.ts';
 import type { ResolvedReference } from '../../sessions/host.ts';
-import { decodeText, isBinary } from '../../tools/files/encoding.ts';
-import { imageTypeOf } from '../../tools/files/image.ts';
-import { toLf } from '../../tools/files/line-endings.ts';
+import { decodeText, imageTypeOf, isBinary, toLf } from '../../tools/files/encoding.ts';
 import { wholeFileBytes } from '../../tools/files/text-file.ts';
-import { contains, locate, type Place } from '../../tools/paths.ts';
+import type { ToolHost } from '../../tools/host.ts';
 import { ripgrep, scopeOf } from '../../tools/search/ripgrep.ts';
-import { isLikelySecret } from '../../tools/sensitive-paths.ts';
-import type { Workspace } from '../../tools/workspace.ts';
-import { currentProblems, describeProblems } from './problems.ts';
+import { currentProblems, describeProblems } from './editor-text.ts';
 import { promptFileOf } from './prompt-files.ts';
 
 /** About 25,000 tokens. The model can read the rest of a file itself. */
@@ -24,18 +22,18 @@ const refusal = (message: string) => new Refusal('reference-not-found', message)
 
 /** A selection that is still among `references` was empty when the message arrived. */
 export async function resolveReferences(
-  workspace: Workspace,
+  host: ToolHost,
   text: string,
   references: Reference[],
 ): Promise<ResolvedReference[]> {
   const resolved = await Promise.all([
-    promptFileOf(workspace, text),
-    ...references.map((reference) => resolve(workspace, reference)),
+    promptFileOf(host, text),
+    ...references.map((reference) => resolve(host, reference)),
   ]);
   return resolved.filter((each) => each !== undefined);
 }
 
-async function resolve(workspace: Workspace, reference: Reference): Promise<ResolvedReference> {
+async function resolve(host: ToolHost, reference: Reference): Promise<ResolvedReference> {
   if (reference.kind === 'text') return attach(reference.name, reference.text);
   if (reference.kind === 'selection')
     throw refusal(t('@selection could not be attached: nothing is selected in the editor.'));
@@ -44,14 +42,14 @@ async function resolve(workspace: Workspace, reference: Reference): Promise<Reso
       'problems',
       describeProblems(currentProblems()) || 'The editor shows no errors or warnings.',
     );
-  const place = locate(workspace, reference.path);
-  if (isDisguised(workspace, place))
+  const place = host.checkout.locate(reference.path);
+  if (isDisguised(host.checkout, place))
     throw refusal(
       t('{0} is a link to {1}. Attach that instead if you mean to send it.', place.name, place.real),
     );
   try {
-    if (reference.kind === 'folder') return attach(`${place.name}/`, await listFolder(workspace, place));
-    const file = await readFile(workspace, place);
+    if (reference.kind === 'folder') return attach(`${place.name}/`, await listFolder(host, place));
+    const file = await readFile(host, place);
     return reference.kind === 'symbol' && typeof file.data === 'string'
       ? symbolIn(file.data, place, reference)
       : bounded(file);
@@ -64,19 +62,19 @@ async function resolve(workspace: Workspace, reference: Reference): Promise<Reso
 }
 
 /** A cloned repository can give a harmless name to a private file. */
-function isDisguised(workspace: Workspace, { path, name, inside, secret }: Place): boolean {
-  const looksInside = workspace.folders().some((folder) => contains(folder.path, path));
+function isDisguised(checkout: Checkout, { path, name, inside, secret }: Place): boolean {
+  const looksInside = checkout.folders().some((folder) => contains(folder.path, path));
   return looksInside && (!inside || (secret && !isLikelySecret(name)));
 }
 
-async function readFile(workspace: Workspace, { real, name }: Place): Promise<ResolvedReference> {
-  const unsaved = workspace.unsavedBuffer(real);
+async function readFile(host: ToolHost, { real, name }: Place): Promise<ResolvedReference> {
+  const unsaved = host.editor.unsavedBuffer(real);
   if (unsaved) return { name, mimeType: 'text/plain', data: toLf(unsaved.text) };
   if (!(await stat(real)).isFile()) throw refusal(t('{0} is not a file.', name));
   const bytes = await buffer(createReadStream(real, { end: wholeFileBytes }));
   const imageType = imageTypeOf(name, bytes);
   if (imageType) return { name, mimeType: imageType, data: bytes };
-  const text = decodeText(bytes, workspace.encoding(real));
+  const text = decodeText(bytes, host.editor.encoding(real));
   if (isBinary(text)) throw refusal(t('{0} is neither text nor an image.', name));
   return { name, mimeType: 'text/plain', data: toLf(text) };
 }
@@ -94,12 +92,12 @@ function symbolIn(
   return attach(`${place.name}:${from}-${from + lines.length - 1}`, code);
 }
 
-async function listFolder(workspace: Workspace, place: Place): Promise<string> {
+async function listFolder(host: ToolHost, place: Place): Promise<string> {
   const entries = await readdir(place.real, { withFileTypes: true });
   const { cwd, target } = scopeOf(place);
   const paths: string[] = [];
   const onLine = (path: string) => paths.push(path) <= listedFiles;
-  const whole = await ripgrep(workspace, {
+  const whole = await ripgrep(host.editor, {
     args: ['--files', target],
     cwd,
     onLine,

@@ -19,14 +19,11 @@ import {
 import { t } from '@vscode/l10n';
 import type { Mode } from '../../protocol/settings.ts';
 import type { AgentCommand, AgentOffer } from '../../protocol/turn.ts';
-import { startFolder } from '../../tools/paths.ts';
-import type { Workspace } from '../../tools/workspace.ts';
-import { isCodex } from './codex.ts';
+import type { ToolHost } from '../../tools/host.ts';
 import type { AgentConfig } from './config.ts';
 import { Connection } from './connection.ts';
+import { agentModeFor, type AgentModes, field, isCodex, readModes, textField } from './dialects.ts';
 import { failure, needsSignIn } from './failures.ts';
-import { field, textField } from './fields.ts';
-import { agentModeFor, type AgentModes, readModes } from './modes.ts';
 
 /** Takes what an agent sends while it answers a prompt. `withdrawn` is aborted if it stops waiting. */
 export interface Listener {
@@ -54,17 +51,17 @@ export class Agent {
   cost = 0;
   /** Its notices so far. Some come again with every prompt. */
   readonly noticed = new Set<string>();
-  readonly #workspace: Workspace;
+  readonly #host: ToolHost;
   readonly #onOffer: (offer: AgentOffer) => void;
   #capabilities: AgentCapabilities = {};
   #modes: AgentModes = { modes: [] };
   #listener: Listener | undefined;
 
-  constructor(config: AgentConfig, workspace: Workspace, onOffer: (offer: AgentOffer) => void) {
+  constructor(config: AgentConfig, host: ToolHost, onOffer: (offer: AgentOffer) => void) {
     this.config = config;
-    this.#workspace = workspace;
+    this.#host = host;
     this.#onOffer = onOffer;
-    this.connection = new Connection(config, startFolder(workspace), this.#app());
+    this.connection = new Connection(config, host.checkout, this.#app());
   }
 
   get takesImages(): boolean {
@@ -92,9 +89,9 @@ export class Agent {
   /** Goes on with the `earlier` session where the agent can, and otherwise starts a new one. */
   async open(earlier: string | undefined): Promise<void> {
     const { additionalDirectories } = this.#capabilities.sessionCapabilities ?? {};
-    const others = this.#workspace.folders().map(({ path }) => path);
+    const others = this.#host.checkout.folders().map(({ path }) => path);
     const place = {
-      cwd: startFolder(this.#workspace),
+      cwd: this.#host.checkout.startFolder,
       mcpServers: [],
       ...(additionalDirectories && others.length > 1 && { additionalDirectories: others.slice(1) }),
     };
@@ -163,7 +160,7 @@ export class Agent {
       return { ...answer, sessionId: params.sessionId };
     } catch (error) {
       if (!(error instanceof RequestError) || needsSignIn(error)) throw error;
-      this.#workspace.log(`The agent ${this.config.name} could not load its session: ${error.message}`);
+      this.#host.editor.log(`The agent ${this.config.name} could not load its session: ${error.message}`);
       return undefined;
     }
   }

@@ -1,9 +1,8 @@
 import type { ContentBlock, Diff, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk';
-import { type CallKind, type CallView, shownOutputLength } from '../../protocol/turn.ts';
+import type { Checkout } from '../../checkout/checkout.ts';
+import type { CallKind, CallView } from '../../protocol/turn.ts';
 import { diffTexts } from '../../tools/files/diff.ts';
-import { namePath } from '../../tools/paths.ts';
-import type { Workspace } from '../../tools/workspace.ts';
-import { textField } from './fields.ts';
+import { textField } from './dialects.ts';
 
 /** All that an agent has said of one call. */
 export type Report = Omit<ToolCallUpdate, '_meta'>;
@@ -39,10 +38,10 @@ export function textsOf({ oldText, newText }: Diff): [before: string, after: str
 }
 
 /** The panel puts the kind's own word before the title, which an agent's title would repeat. */
-export function describeCall(report: Report, workspace: Workspace): Omit<CallView, 'callId' | 'status'> {
+export function describeCall(report: Report, checkout: Checkout): Omit<CallView, 'callId' | 'status'> {
   const kind = kinds[report.kind ?? 'other'] ?? 'other';
   const files = kind === 'read' || kind === 'edit' ? pathsOf(report) : [];
-  const named = files.map((path) => namePath(workspace, path));
+  const named = files.map((path) => checkout.namePath(path));
   const title =
     commandOf(report) ??
     (named.map(({ name }) => name).join(', ') || report.title?.replace(/^(Read|Edit|Search|Fetch|Run) /, ''));
@@ -55,16 +54,14 @@ export function describeCall(report: Report, workspace: Workspace): Omit<CallVie
   };
 }
 
-export function shownDiff(report: Report, workspace: Workspace): string | undefined {
+export function diffTextOf(report: Report, checkout: Checkout): string {
   const diffs = diffsOf(report);
   const several = diffs.some(({ path }) => path !== diffs[0]?.path);
   const texts = diffs.map((diff) => {
     const { text } = diffTexts(...textsOf(diff));
-    return several
-      ? text.replace(/^.*/, (header) => `${header} ${namePath(workspace, diff.path).name}`)
-      : text;
+    return several ? text.replace(/^.*/, (header) => `${header} ${checkout.namePath(diff.path).name}`) : text;
   });
-  return texts.join('\n').slice(0, shownOutputLength) || undefined;
+  return texts.join('\n');
 }
 
 /** Agents wrap output in a code fence for clients that draw it as Markdown. */

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { shownDiff, shownOutput } from '../../agent/engine.ts';
+import type { Place } from '../../checkout/checkout.ts';
+import { Cleaner, HeadAndTail } from '../../checkout/output.ts';
 import type { CallId } from '../../protocol/message.ts';
-import { type CallStatus, type CallView, shownOutputLength } from '../../protocol/turn.ts';
-import { Cleaner, HeadAndTail } from '../../tools/commands/output.ts';
-import { locate, type Place } from '../../tools/paths.ts';
-import { describeCall, diffsOf, isChange, outputOf, pathsOf, type Report, shownDiff } from './call-view.ts';
-import { textField } from './fields.ts';
+import type { CallStatus, CallView } from '../../protocol/turn.ts';
+import { describeCall, diffsOf, diffTextOf, isChange, outputOf, pathsOf, type Report } from './call-view.ts';
+import { textField } from './dialects.ts';
 import type { TurnContext } from './turn-context.ts';
 
 export interface Call {
@@ -68,8 +69,8 @@ export class Calls {
 
   /** The open call that reads or edits this file, if the agent has reported one. */
   on(place: Place, kind: 'read' | 'edit'): Call | undefined {
-    const { workspace } = this.#context;
-    const touches = (path: string) => locate(workspace, path).real === place.real;
+    const { host } = this.#context;
+    const touches = (path: string) => host.checkout.locate(path).real === place.real;
     return [...this.#calls.values()].findLast(
       (call) =>
         isOpen(call) && (kind === 'read' || call.report.kind === kind) && pathsOf(call.report).some(touches),
@@ -100,11 +101,11 @@ export class Calls {
 
   /** Logs only what has changed, and the output only at the end. */
   #show(call: Call, hasNewDiff: boolean): void {
-    const { turn, workspace } = this.#context;
+    const { turn, host, session } = this.#context;
     const view: Partial<CallView> = {
-      ...describeCall(call.report, workspace),
+      ...describeCall(call.report, host.checkout),
       status: this.#statusOf(call),
-      ...(hasNewDiff && { diff: shownDiff(call.report, workspace) }),
+      ...(hasNewDiff && shownDiff(diffTextOf(call.report, host.checkout), session.blobs)),
       ...(hasEnded(call) && this.#output(call)),
     };
     const changed = Object.entries(view).filter(
@@ -127,10 +128,7 @@ export class Calls {
     if (report.kind === 'read' && report.status === 'completed' && report.locations?.length)
       return { output: '' };
     const text = (streamed?.text ?? new HeadAndTail().add(new Cleaner().clean(outputOf(report)))).toString();
-    if (text.length <= shownOutputLength) return { output: text };
-    const output =
-      report.kind === 'execute' ? text.slice(-shownOutputLength) : text.slice(0, shownOutputLength);
-    return { output, outputBlob: this.#context.session.blobs.put(text) };
+    return shownOutput(report.kind === 'execute' ? 'command' : 'other', text, this.#context.session.blobs);
   }
 }
 

@@ -8,8 +8,9 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
+import type { Checkout } from '../../checkout/checkout.ts';
+import { keepLastWords, type StartedProcess } from '../../checkout/process.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
-import { keepLastWords, type StartedProcess, startProcess } from '../../tools/commands/process.ts';
 import type { AgentConfig } from './config.ts';
 import { exitFailure, failure } from './failures.ts';
 
@@ -29,9 +30,9 @@ export class Connection {
   #prompting = false;
   #failure: Error | undefined;
 
-  constructor(config: AgentConfig, cwd: string, app: ClientApp) {
+  constructor(config: AgentConfig, checkout: Checkout, app: ClientApp) {
     this.#config = config;
-    this.#process = startProcess(config.command, config.args, { cwd, env: config.env });
+    this.#process = checkout.startProcess(config.command, config.args, config.env);
     const { child, exited } = this.#process;
     this.lastWords = keepLastWords(this.#process, config.env);
     this.#rpc = app.connect(this.#stream());

@@ -1,11 +1,11 @@
 import { RequestError, type StopReason } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
 import { TurnFailure } from '../../agent/engine.ts';
+import { withoutSecrets } from '../../checkout/environment.ts';
+import type { Exit } from '../../checkout/process.ts';
 import type { Remedy } from '../../protocol/turn.ts';
-import { withoutSecrets } from '../../tools/commands/environment.ts';
-import type { Exit } from '../../tools/commands/process.ts';
 import { type AgentConfig, presetOf } from './config.ts';
-import { textField } from './fields.ts';
+import { textField } from './dialects.ts';
 
 export function failure(message: string, remedy?: Remedy): TurnFailure {
   return new TurnFailure({ reason: 'error', message, remedy });

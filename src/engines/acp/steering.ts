@@ -2,10 +2,9 @@ import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
 import type { HandOff, TurnFailure } from '../../agent/engine.ts';
 import type { Agent } from './agent.ts';
-import { CodexSteps } from './codex.ts';
+import { CodexSteps } from './dialects.ts';
 import { failure } from './failures.ts';
-import { promptOf } from './prompt.ts';
-import type { TurnContext } from './turn-context.ts';
+import { promptOf, type TurnContext } from './turn-context.ts';
 
 interface Hooks {
   closed: AbortSignal;
@@ -14,7 +13,7 @@ interface Hooks {
   failed(error: unknown): void;
 }
 
-interface Parcel {
+interface SentSteering {
   handOff: HandOff | undefined;
   notices: string[];
 }
@@ -32,8 +31,8 @@ export class Steering {
   readonly #hooks: Hooks;
   readonly #steps: CodexSteps | undefined;
   /** Sent, and not yet the agent's for good. */
-  readonly #parcels: Parcel[] = [];
-  #unanswered: Parcel | undefined;
+  readonly #unconfirmed: SentSteering[] = [];
+  #unanswered: SentSteering | undefined;
   /** After one refusal the rest waits too, or it would overtake. */
   #steerable: boolean;
   #sending: Promise<void> = Promise.resolve();
@@ -49,7 +48,7 @@ export class Steering {
 
   /** The agent does not have all that the user has said. */
   get isPending(): boolean {
-    const onItsWay = [this.#unanswered, ...this.#parcels].some((parcel) => parcel?.handOff);
+    const onItsWay = [this.#unanswered, ...this.#unconfirmed].some((sent) => sent?.handOff);
     return onItsWay || this.#context.turn.steeringPending;
   }
 
@@ -83,7 +82,7 @@ export class Steering {
   /** What is neither confirmed nor given back here returns to the queue with the failed turn. */
   end(stopReason: StopReason | undefined): void {
     if (stopReason === 'end_turn') this.#confirm();
-    else if (stopReason === 'cancelled') this.#giveBack(this.#parcels.splice(0));
+    else if (stopReason === 'cancelled') this.#giveBack(this.#unconfirmed.splice(0));
   }
 
   async #send(evenAlone: boolean): Promise<void> {
@@ -91,8 +90,8 @@ export class Steering {
     const { turn } = this.#context;
     const handOff = turn.handOffSteering();
     if (!handOff && !(evenAlone && this.#untold.length > 0)) return;
-    const parcel = (this.#unanswered = { handOff, notices: this.#untold.splice(0) });
-    const prompt = promptOf(this.#context, this.#agent, handOff?.messages ?? [], parcel.notices);
+    const sent = (this.#unanswered = { handOff, notices: this.#untold.splice(0) });
+    const prompt = promptOf(this.#context, this.#agent, handOff?.messages ?? [], sent.notices);
     const outcome = await this.#agent.steer(prompt);
     if (outcome === 'uncertain' && handOff) {
       this.isUncertain = true;
@@ -100,25 +99,25 @@ export class Steering {
     }
     this.#unanswered = undefined;
     if (outcome === 'taken') {
-      const waits = this.#parcels.push(parcel) > 1 || this.#steps?.isCalling;
+      const waits = this.#unconfirmed.push(sent) > 1 || this.#steps?.isCalling;
       if (!waits) this.#confirm();
       return;
     }
     this.#steerable = false;
-    this.#giveBack([parcel]);
+    this.#giveBack([sent]);
     turn.setActivity({ kind: 'agent', steerable: false });
   }
 
   #confirm(): void {
-    for (const { handOff } of this.#parcels.splice(0)) {
+    for (const { handOff } of this.#unconfirmed.splice(0)) {
       if (!handOff) continue;
       this.#hooks.taken();
       handOff.confirm();
     }
   }
 
-  #giveBack(parcels: Parcel[]): void {
-    this.#untold.unshift(...parcels.flatMap(({ notices }) => notices));
-    for (const { handOff } of parcels) handOff?.cancel();
+  #giveBack(all: SentSteering[]): void {
+    this.#untold.unshift(...all.flatMap(({ notices }) => notices));
+    for (const { handOff } of all) handOff?.cancel();
   }
 }

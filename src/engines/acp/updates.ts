@@ -4,7 +4,7 @@ import { shownOutputLength, type Todo } from '../../protocol/turn.ts';
 import type { Agent } from './agent.ts';
 import { blockText } from './call-view.ts';
 import type { Calls } from './calls.ts';
-import { field } from './fields.ts';
+import { field } from './dialects.ts';
 import type { TurnContext } from './turn-context.ts';
 
 const todoStatus: Record<PlanEntry['status'], Todo['status']> = {

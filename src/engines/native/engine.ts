@@ -1,50 +1,254 @@
-import type { Engine, EngineSession } from '../../agent/engine.ts';
-import type { ResolveModel, ToolSpec } from '../../models/model.ts';
-import type { CreateToolbox } from '../../tools/toolbox.ts';
-import { resumeCalls } from './calls/deferred.ts';
-import { History } from './history.ts';
-import { Reports } from './notices.ts';
-import { modelFailure } from './retries.ts';
-import { Steps } from './steps.ts';
-import type { Admission } from './turn-context.ts';
+import { randomUUID } from 'node:crypto';
+import { t } from '@vscode/l10n';
+import {
+  type Engine,
+  type EngineSession,
+  queuedNotice,
+  shownOutput,
+  TurnFailure,
+  type TurnRun,
+} from '../../agent/engine.ts';
+import type { Model, ModelError, Reply, ResolveModel, ToolSpec } from '../../models/model.ts';
+import type { AssistantPart, EngineEvent } from '../../protocol/events.ts';
+import type { CallId, SlashCommand } from '../../protocol/message.ts';
+import type { Failure } from '../../protocol/turn.ts';
+import type { ToolHost } from '../../tools/host.ts';
+import type { Tool, ToolSession } from '../../tools/tool.ts';
+import { Toolbox } from '../../tools/toolbox.ts';
+import { type Call, Deferred, openCalls, resumeCalls, showCalls } from './calls.ts';
+import { compact, isNearlyFull } from './compaction.ts';
+import { carryOn, History, saysSomething } from './history.ts';
+import { Progress } from './progress.ts';
+import { modelFailure, Retries } from './retries.ts';
+import { Background, Scheduler } from './scheduler.ts';
+import { briefing } from './system-prompt.ts';
+import type { Admission, TurnContext } from './turn-context.ts';
 
 interface Parts {
   resolveModel: ResolveModel;
-  createToolbox: CreateToolbox;
+  host: ToolHost;
+  mcpTools: () => Promise<Tool[]>;
   /** The wait before a first retry. */
   minimumBackOffMs?: number;
 }
 
 /** Tiller's own engine: it talks to a model and runs the calls that the model asks for. */
-export function createNativeEngine(
+export async function createNativeEngine(
   session: EngineSession,
-  { resolveModel, createToolbox, minimumBackOffMs = 1000 }: Parts,
-): Engine {
+  { host, mcpTools, resolveModel, minimumBackOffMs = 1000 }: Parts,
+): Promise<Engine> {
   const history = new History(session.blobs);
-  session.follow((event) => history.apply(event));
-  const reports = new Reports(session);
-  const toolbox = createToolbox({ blobs: session.blobs, record: (...events) => reports.record(...events) });
+  await session.follow((event) => history.apply(event));
+  const { blobs } = session;
+  const reportJob: ToolSession['reportJob'] = (callId, { status, text }, notice) =>
+    session.record(
+      { type: 'call/update', call: { callId, status, ...shownOutput('command', text, blobs) } },
+      ...(notice ? [queuedNotice('job ended', notice)] : []),
+    );
+  const toolbox = new Toolbox(host, { blobs, reportJob }, mcpTools);
   let offered: { specs?: ToolSpec[]; tools: ToolSpec[] } = { tools: [] };
   let admission: Admission | undefined;
 
   return {
     async admit(modelId, signal) {
-      const [resolved, specs, project] = await Promise.all([
-        resolveModel(modelId),
-        toolbox.specs(),
-        toolbox.describeProject(),
-      ]);
+      const [resolved, specs] = await Promise.all([resolveModel(modelId), toolbox.specs()]);
       signal.throwIfAborted();
       if ('error' in resolved) throw modelFailure(resolved.error);
       // A model caches the tools' encoding by the list's identity.
       if (specs !== offered.specs) offered = { specs, tools: [...specs, resumeCalls] };
-      admission = { model: resolved.model, tools: offered.tools, project };
+      admission = { model: resolved.model, tools: offered.tools, project: toolbox.describeProject() };
     },
     start(turn) {
       if (!admission) throw new Error('A turn was started before it was admitted.');
-      return new Steps({ ...admission, turn, session, history, toolbox, reports, minimumBackOffMs });
+      return new Steps({ ...admission, turn, session, history, toolbox, minimumBackOffMs });
     },
     jobs: toolbox.jobs,
     dispose: () => toolbox.dispose(),
   };
+}
+
+/** The steps of one turn. Each time round the loop makes one request, so a retry takes steering too. */
+class Steps implements TurnRun {
+  readonly #context: TurnContext;
+  readonly #background: Background;
+  readonly #deferred = new Deferred();
+  readonly #scheduler: Scheduler;
+  readonly #progress: Progress;
+  #retries: Retries;
+  /** The history holds something that the model must answer. */
+  #replyDue = false;
+  /** The history was compacted since the last reply, so compacting it again would gain nothing. */
+  #compacted = false;
+  #opened = false;
+
+  constructor(context: TurnContext) {
+    this.#context = context;
+    this.#background = new Background(context);
+    this.#scheduler = new Scheduler(context, this.#background, this.#deferred);
+    this.#progress = new Progress(context);
+    this.#retries = new Retries(context);
+  }
+
+  async respond(): Promise<void> {
+    if (this.#opened) this.#replyDue = this.#context.turn.noticesPending;
+    else await this.#open();
+    await this.#work();
+  }
+
+  /** A failed turn lets its commands finish. An aborted one is ending them. */
+  async settle({ message }: Failure): Promise<void> {
+    const { turn, session } = this.#context;
+    if (this.#background.running && !turn.signal.aborted) {
+      session.record({
+        type: 'note',
+        text: t('This turn failed, and ends when its commands do: {0}', message),
+      });
+      turn.setActivity({ kind: 'background' });
+    }
+    await this.#background.allEnded();
+  }
+
+  async #open(): Promise<void> {
+    const { turn, history } = this.#context;
+    const { command } = history;
+    this.#opened = true;
+    this.#replyDue = !command || command.replyDue;
+    if (command) await this.#runCommand(command);
+    else if (turn.continues) turn.record(carryOn);
+  }
+
+  async #work(): Promise<void> {
+    const { turn } = this.#context;
+    while (!turn.signal.aborted) {
+      if (this.#background.takeEndings()) this.#replyDue = true;
+      if (!this.#replyDue && !turn.steeringPending) {
+        if (!this.#background.running) return;
+        turn.setActivity({ kind: 'background' });
+        await this.#background.nextEndingOrSteering();
+      } else if (!this.#compacted && isNearlyFull(this.#context)) {
+        await this.#compact();
+      } else {
+        await this.#step();
+      }
+    }
+  }
+
+  async #runCommand({ name, argument }: SlashCommand): Promise<void> {
+    const { turn, toolbox } = this.#context;
+    if (name === 'compact') {
+      if (!(await this.#compact(argument)))
+        turn.record({ type: 'note', text: t('There is nothing to compact.') });
+      return;
+    }
+    turn.record({ type: 'context/clear' });
+    toolbox.forgetReads();
+  }
+
+  #compact(hint?: string): Promise<boolean> {
+    this.#compacted = true;
+    return compact(this.#context, {
+      hint,
+      keepUnanswered: this.#replyDue,
+      addendum: this.#deferred.reminder(),
+    });
+  }
+
+  async #step(): Promise<void> {
+    const { turn, history, project } = this.#context;
+    turn.setActivity({ kind: 'replying' });
+    // Whatever refuses the request comes before the steering is taken, which then returns to the queue.
+    this.#progress.checkStepCap();
+    turn.beforeRequest();
+    turn.record(...briefing(history, project, turn.mode));
+    turn.takeNotices();
+    if (turn.takeSteering().length > 0) {
+      this.#replyDue = true;
+      this.#progress.heardFromUser();
+    }
+    // A listener may have taken the steering back, and it was all there was to answer.
+    if (!this.#replyDue) return;
+    if (history.messages.at(-1)?.role === 'assistant') turn.record(carryOn);
+
+    const reply = await streamReply(this.#context);
+    const calls = this.#record(reply);
+    if (reply.stop === 'error') return this.#recover(reply.error);
+    if (reply.stop === 'length') {
+      throw new TurnFailure({
+        reason: 'output-limit',
+        message: t('The reply reached the model’s output limit.'),
+      });
+    }
+
+    this.#retries = new Retries(this.#context);
+    this.#compacted = false;
+    this.#replyDue = calls.length > 0 || reply.stop === 'aborted' || !saysSomething(reply.content);
+    if (calls.length > 0) await this.#scheduler.run(calls);
+    if (!turn.signal.aborted) this.#progress.review(reply, calls);
+  }
+
+  /** The reply, its usage and its calls are one append. */
+  #record(reply: Reply): Call[] {
+    const { turn, model, toolbox } = this.#context;
+    const failed = reply.stop === 'error';
+    const retried = failed && this.#retries.allow(reply.error);
+    const content = reply.content.filter(({ type }) => !retried && !(failed && type === 'call'));
+    const ending: EngineEvent =
+      content.length === 0
+        ? { type: 'assistant/discard' }
+        : { type: 'assistant/message', model: model.id, content, ...(reply.stop !== 'end' && { cut: true }) };
+    const calls = openCalls(content, toolbox);
+    turn.record(ending, usageOf(reply, model), ...showCalls(calls));
+    return calls;
+  }
+
+  async #recover(error: ModelError): Promise<void> {
+    if (this.#retries.allow(error)) return this.#retries.wait(error);
+    if (error.kind !== 'context-overflow') throw modelFailure(error);
+    if (!this.#compacted && (await this.#compact())) return;
+    throw modelFailure({ ...error, remedy: 'select-model' });
+  }
+}
+
+/** Sends the history and shows the reply as it comes. Steering can close it early, which leaves it `aborted`. */
+async function streamReply({ turn, model, tools, history }: TurnContext): Promise<Reply> {
+  const cut = new AbortController();
+  const close = () => cut.abort();
+  turn.signal.throwIfAborted();
+  turn.signal.addEventListener('abort', close);
+  const streaming = model.stream(history.request(tools, turn.thinking), {
+    signal: cut.signal,
+    onDelta: (field, text) => turn.stream(field, text),
+  });
+  const removals = [
+    turn.onDeliverNow(close),
+    turn.onInput(() => {
+      if (turn.steeringPending && turn.settings.cutReply) close();
+    }),
+  ];
+  try {
+    const reply = await streaming;
+    return { ...reply, content: withUniqueIds(reply.content, history) };
+  } finally {
+    turn.signal.removeEventListener('abort', close);
+    for (const remove of removals) remove();
+  }
+}
+
+function usageOf({ usage, stop }: Reply, model: Model): EngineEvent {
+  if (stop === 'error' || stop === 'aborted') return { type: 'usage', usage };
+  const used = usage.input + usage.cacheRead + usage.cacheWrite + usage.output;
+  return { type: 'usage', usage, context: { used, size: model.contextWindow } };
+}
+
+/** Some servers give no ids, or number the calls of every reply from zero. */
+function withUniqueIds(content: AssistantPart[], history: History): AssistantPart[] {
+  const taken = new Set<CallId>();
+  return content.map((part) => {
+    if (part.type !== 'call') return part;
+    let { id } = part;
+    // Nine letters and digits is the one form that every provider accepts.
+    while (!id || taken.has(id) || history.hasCall(id)) id = `c${randomUUID().slice(0, 8)}`;
+    taken.add(id);
+    return { ...part, id };
+  });
 }

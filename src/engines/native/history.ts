@@ -1,12 +1,17 @@
 import type { Blobs } from '../../log/blobs.ts';
 import { contentTokens, textTokens } from '../../models/estimate.ts';
-import type { ModelMessage, ModelRequest, ToolSpec } from '../../models/model.ts';
-import { type AssistantPart, type SessionEvent, type ToolCall, undoneLabel } from '../../protocol/events.ts';
+import type { InputPart, ModelMessage, ModelRequest, ToolSpec } from '../../models/model.ts';
+import type {
+  AssistantPart,
+  EngineEvent,
+  SessionEvent,
+  StoredImage,
+  ToolCall,
+} from '../../protocol/events.ts';
 import { type CallId, type SlashCommand, slashCommandOf, type UserMessage } from '../../protocol/message.ts';
 import type { Thinking } from '../../protocol/settings.ts';
-import { resumeCalls } from './calls/deferred.ts';
-import { noticeMessage, saysSomething, toolMessage, userMessage } from './model-messages.ts';
-import { carryOn, modeLabel, summaryNotice } from './notices.ts';
+import { imagePart, inputParts, noticeText } from '../message-text.ts';
+import { resumeCalls } from './calls.ts';
 
 interface OpenCall {
   call: ToolCall;
@@ -40,8 +45,6 @@ export class History {
   #partial = '';
   /** What the user has sent in this turn since the model last spoke. */
   #unanswered: ModelMessage[] = [];
-  /** News of what the user did at some moment, perhaps during a request. It waits until the model is addressed again. */
-  #news: ModelMessage[] = [];
   #command: OpenCommand | undefined;
   /** The model's own count of tokens, and how many messages it covers. */
   #measured: { tokens: number; messages: number } | undefined;
@@ -119,12 +122,11 @@ export class History {
         const open = this.#open.get(event.callId);
         if (!open) return;
         open.result ??= toolMessage(open.call, event, this.#blobs);
-        if (this.#open.values().every(({ result }) => result)) this.#address();
+        if (this.#open.values().every(({ result }) => result)) this.#closeStep();
         return;
       }
       case 'notice':
         if (event.label === modeLabel) this.#modeNotice = event.text;
-        if (event.label === undoneLabel) return void this.#news.push(noticeMessage(event.label, event.text));
         return this.#addNotice(event.label, event.text);
       case 'usage':
         if (event.context) this.#measured = { tokens: event.context.used, messages: this.#messages.length };
@@ -144,7 +146,7 @@ export class History {
   }
 
   #addUser(message: UserMessage): void {
-    this.#address();
+    this.#closeStep();
     const command = slashCommandOf(message);
     if (command) this.#command = { ...command, replyDue: this.#unanswered.length > 0 };
     if (command || (!message.text.trim() && message.attachments.length === 0)) return;
@@ -198,12 +200,6 @@ export class History {
     for (const notice of this.#held.splice(0)) this.#messages.push(notice);
   }
 
-  /** No request is under way, so a message added now does not come between one and its reply. */
-  #address(): void {
-    this.#closeStep();
-    for (const news of this.#news.splice(0)) this.#messages.push(news);
-  }
-
   #closeTurn(): void {
     this.#closeStep();
     for (const id of this.#inBackground) this.#addNotice(`background command ${id}`, interrupted);
@@ -225,4 +221,65 @@ export class History {
     this.#system = undefined;
     this.#measured = undefined;
   }
+}
+
+// Blobs are read when a request first needs them, so opening a session skips those that were compacted away.
+
+function userMessage(message: UserMessage, blobs: Blobs): ModelMessage {
+  let content: InputPart[] | undefined;
+  return {
+    role: 'user',
+    get content() {
+      return (content ??= inputParts(message, blobs));
+    },
+  };
+}
+
+function toolMessage(
+  call: ToolCall,
+  { text, images = [], isError = false }: { text: string; images?: StoredImage[]; isError?: boolean },
+  blobs: Blobs,
+): ModelMessage {
+  let content: InputPart[] | undefined;
+  return {
+    role: 'tool',
+    callId: call.id,
+    name: call.name,
+    isError,
+    get content() {
+      return (content ??= [
+        { type: 'text', text: text.trim() ? text : '(no output)' },
+        ...images.map((image) => imagePart(image, blobs)),
+      ]);
+    },
+  };
+}
+
+function noticeMessage(label: string, text: string): ModelMessage {
+  return { role: 'user', content: [{ type: 'text', text: noticeText(label, text) }] };
+}
+
+/** Reasoning alone is no reply, and providers refuse to take it back as one. */
+export function saysSomething(content: readonly AssistantPart[]): boolean {
+  return content.some((part) => part.type === 'call' || (part.type === 'text' && part.text.trim() !== ''));
+}
+
+export const modeLabel = 'mode';
+
+export function notice(label: string, text: string): EngineEvent {
+  return { type: 'notice', label, text };
+}
+
+export const carryOn = notice(
+  'continue',
+  'Your work was cut short. Carry on from where it stopped, without repeating what is done. ' +
+    'Check the effects of any interrupted call first. If a reply ran too long, work in smaller pieces.',
+);
+
+function summaryNotice(summary: string): string {
+  return (
+    'The earlier conversation was replaced by this summary. It is a record: follow its standing ' +
+    'instructions, but do not redo what it lists as done. Read a file again before you edit it.\n\n' +
+    summary
+  );
 }

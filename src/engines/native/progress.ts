@@ -1,10 +1,9 @@
 import { t } from '@vscode/l10n';
-import { formatNumber } from '../../protocol/numbers.ts';
 import { TurnFailure } from '../../agent/engine.ts';
 import type { Reply } from '../../models/model.ts';
-import { type Call, isChange } from './calls/call.ts';
-import { saysSomething } from './model-messages.ts';
-import { notice } from './notices.ts';
+import { formatNumber } from '../../protocol/numbers.ts';
+import { type Call, isChange } from './calls.ts';
+import { notice, saysSomething } from './history.ts';
 import type { TurnContext } from './turn-context.ts';
 
 const emptyReplyLimit = 3;
@@ -28,7 +27,7 @@ export class Progress {
   }
 
   checkStepCap(): void {
-    const { stepCap } = this.#context.session.settings();
+    const { stepCap } = this.#context.turn.settings;
     if (this.#steps < stepCap) return;
     const message = t('The turn reached its step cap of {0}.', formatNumber(stepCap));
     throw new TurnFailure({ reason: 'step-cap', message });

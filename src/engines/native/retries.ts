@@ -26,7 +26,7 @@ export class Retries {
   }
 
   allow(error: ModelError): boolean {
-    const budgetMs = this.#context.session.settings().retryBudgetSeconds * 1000;
+    const budgetMs = this.#context.turn.settings.retryBudgetSeconds * 1000;
     return error.kind === 'transient' && this.#waitedMs + this.#delay(error) <= budgetMs;
   }
 

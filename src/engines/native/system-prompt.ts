@@ -1,7 +1,6 @@
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import type { History } from './history.ts';
-import { modeLabel, notice } from './notices.ts';
+import { type History, modeLabel, notice } from './history.ts';
 
 const rules = `You are Tiller, a coding agent in the user's VS Code. You work on their project with your tools.
 

@@ -2,7 +2,6 @@ import type { EngineSession, Turn } from '../../agent/engine.ts';
 import type { Model, ToolSpec } from '../../models/model.ts';
 import type { Toolbox } from '../../tools/toolbox.ts';
 import type { History } from './history.ts';
-import type { Reports } from './notices.ts';
 
 /** What is looked up before a turn, and stays the same through it. */
 export interface Admission {
@@ -16,6 +15,5 @@ export interface TurnContext extends Admission {
   session: EngineSession;
   history: History;
   toolbox: Toolbox;
-  reports: Reports;
   minimumBackOffMs: number;
 }

@@ -1,8 +1,10 @@
+import * as z from 'zod/mini';
+import type { Checkout } from '../../checkout/checkout.ts';
+import { type CommandOptions, resultText, type RunningCommand } from '../../checkout/command.ts';
+import { HeadAndTail } from '../../checkout/output.ts';
 import type { CallId } from '../../protocol/message.ts';
-import { type JobControl, type RunningJob, shownOutputLength } from '../../protocol/turn.ts';
-import type { ToolSession } from '../toolbox.ts';
-import { resultText, startCommand, type CommandOptions, type RunningCommand } from './command.ts';
-import { HeadAndTail } from './output.ts';
+import type { JobControl, RunningJob } from '../../protocol/turn.ts';
+import { allow, done, type Tool, type ToolSession } from '../tool.ts';
 
 interface Job {
   command: string;
@@ -21,12 +23,14 @@ const shownCommandLength = 300;
 
 /** The commands of one session, and the jobs among them: those that the model started in the background. */
 export class Jobs implements JobControl {
+  readonly #checkout: Checkout;
   readonly #session: ToolSession;
   readonly #jobs = new Map<number, Job>();
   readonly #live = new Set<RunningCommand>();
   #disposed = false;
 
-  constructor(session: ToolSession) {
+  constructor(checkout: Checkout, session: ToolSession) {
+    this.#checkout = checkout;
     this.#session = session;
   }
 
@@ -43,7 +47,7 @@ export class Jobs implements JobControl {
   /** Whatever the command leaves running ends with the session. */
   run(command: string, options: CommandOptions): RunningCommand {
     if (this.#disposed) throw new Error('The session has closed.');
-    const running = startCommand(command, options);
+    const running = this.#checkout.startCommand(command, options);
     this.#live.add(running);
     void running.gone.then(() => this.#live.delete(running));
     return running;
@@ -60,13 +64,10 @@ export class Jobs implements JobControl {
     this.#jobs.set(id, job);
     void running.result.then(({ status, output, ending }) => {
       job.ending = ending;
-      const lastOf = (length: number) => resultText({ output, ending }).slice(-length).toWellFormed();
+      const last = resultText({ output, ending });
       const how = job.stoppedByUser ? 'was stopped by the user' : 'has ended';
-      const text = `Job ${id} (${command}) ${how}.\n${lastOf(noticeLength)}`;
-      this.#session.record(
-        { type: 'call/update', call: { callId, status, output: lastOf(shownOutputLength) } },
-        ...(job.awaited ? [] : [{ type: 'notice', label: 'job ended', text } as const]),
-      );
+      const text = `Job ${id} (${command}) ${how}.\n${last.slice(-noticeLength).toWellFormed()}`;
+      this.#session.reportJob(callId, { status, text: last }, job.awaited ? undefined : text);
     });
     return id;
   }
@@ -112,4 +113,24 @@ export class Jobs implements JobControl {
     if (!job) throw new Error(`There is no job ${id}. Jobs end when the editor's window closes.`);
     return job;
   }
+}
+
+const schema = z.object({ id: z.optional(z.number()), stop: z.optional(z.boolean()) });
+
+export function jobsTool(jobs: Jobs): Tool<z.infer<typeof schema>> {
+  async function act({ id, stop }: z.infer<typeof schema>): Promise<string> {
+    if (id !== undefined) return stop ? jobs.stop(id) : jobs.read(id);
+    if (stop) throw new Error('Give the id of the job to stop.');
+    return jobs.list();
+  }
+  return {
+    name: 'jobs',
+    description: "List background jobs. With id, read that job's new output, or stop it.",
+    kind: 'other',
+    // It can end only what the model itself started, which is right in every mode.
+    effect: 'read',
+    schema,
+    describe: ({ id }) => ({ title: id === undefined ? '' : String(id) }),
+    prepare: (args) => ({ permission: () => allow, run: async () => done(await act(args)) }),
+  };
 }

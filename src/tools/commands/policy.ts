@@ -1,16 +1,14 @@
 import { resolve } from 'node:path';
 import { t } from '@vscode/l10n';
+import type { Checkout } from '../../checkout/checkout.ts';
+import { commandShell } from '../../checkout/command.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import { locate } from '../paths.ts';
+import type { Permission } from '../../protocol/turn.ts';
+import type { ToolHost } from '../host.ts';
 import { allow } from '../tool.ts';
-import type { Permission } from '../toolbox.ts';
-import type { Workspace } from '../workspace.ts';
 import { argumentConcern, locateLiteral, pathConcern, placeConcern } from './arguments.ts';
-import { builtInPaths } from './built-in.ts';
-import { isUnusualGit } from './git.ts';
-import { plainParts, type Part } from './parse.ts';
-import { allowedWords, offeredPrefix, parsePrefixes } from './prefixes.ts';
-import { commandShell } from './shell.ts';
+import { type Part, plainParts } from './parse.ts';
+import { allowedWords, builtInPaths, isUnusualGit, offeredPrefix, parsePrefixes } from './programs.ts';
 
 /** Why a command asks. With `always`, allowing those prefixes is all that it lacks. */
 interface Doubt {
@@ -27,29 +25,26 @@ export function commandPermission(
   command: string,
   cwd: string,
   mode: Mode,
-  workspace: Workspace,
+  host: ToolHost,
   shell: string = commandShell().name,
 ): Permission {
-  if (mode === 'plan' || !workspace.trusted()) {
-    return { kind: 'forbid', reason: 'Commands do not run in plan mode.' };
-  }
   if (mode === 'full') return allow;
-  const doubt = mode === 'ask' ? {} : doubtAbout(command, cwd, workspace, shell);
+  const doubt = mode === 'edit' ? doubtAbout(command, cwd, host, shell) : {};
   if (!doubt) return allow;
-  const { name } = locate(workspace, cwd);
+  const { name } = host.checkout.locate(cwd);
   const title = name === '.' ? t('Run this command?') : t('Run this command in {0}?', name);
   const { always } = doubt;
   return {
     kind: 'ask',
     card: { title, detail: command, ...doubt },
-    remember: always && (() => workspace.allowAlways('command', always)),
+    remember: always && (() => host.policy.allowAlways('command', always)),
   };
 }
 
-function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: string): Doubt | undefined {
+function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string): Doubt | undefined {
   if (shell !== 'bash')
     return { reason: t('Only bash commands can be checked, and this one runs in {0}.', shell) };
-  const start = placeConcern(locate(workspace, cwd));
+  const start = placeConcern(host.checkout.locate(cwd));
   if (start) return { reason: start };
   const parts = plainParts(command);
   if (!parts) {
@@ -59,7 +54,7 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
   }
   if (parts.flatMap(({ args }) => args).length > maxArguments) return {};
 
-  const prefixes = parsePrefixes(workspace.allowedCommands());
+  const prefixes = parsePrefixes(host.policy.allowedCommands());
   const missing = new Set<string>();
   // A `cd` may fail or be skipped, so a part is judged in every folder that it could find itself in.
   const visited = new Set([cwd]);
@@ -67,7 +62,7 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
   for (const part of parts) {
     if (!part.chained) folders = [...visited];
     if (part.program === 'cd') {
-      const moved = foldersAfter(part, folders, workspace);
+      const moved = foldersAfter(part, folders, host.checkout);
       if (!Array.isArray(moved)) return moved;
       folders = moved;
       for (const folder of moved) visited.add(folder);
@@ -86,7 +81,7 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
       allowed || !paths ? [part.args.slice(allowed - 1), argumentConcern] : [paths, pathConcern];
     for (const folder of folders) {
       for (const arg of args) {
-        const reason = concern(arg, folder, workspace);
+        const reason = concern(arg, folder, host.checkout);
         if (reason) return { reason };
       }
       if (isUnusualGit(part, folder)) return {};
@@ -95,16 +90,16 @@ function doubtAbout(command: string, cwd: string, workspace: Workspace, shell: s
   return missing.size > 0 ? { always: [...missing] } : undefined;
 }
 
-function foldersAfter({ args }: Part, folders: string[], workspace: Workspace): string[] | Doubt {
+function foldersAfter({ args }: Part, folders: string[], checkout: Checkout): string[] | Doubt {
   const [target] = args;
   if (!target || args.length > 1 || target.glob || target.value.startsWith('-')) return {};
   // bash drops `..` before it follows links, and tries the other way round if that leads nowhere.
   const moved = new Set(
     folders.flatMap((folder) => [
       resolve(folder, target.value),
-      locateLiteral(workspace, target.value, folder).real,
+      locateLiteral(checkout, target.value, folder).real,
     ]),
   );
-  const reason = [...moved].map((folder) => placeConcern(locate(workspace, folder))).find(Boolean);
+  const reason = [...moved].map((folder) => placeConcern(checkout.locate(folder))).find(Boolean);
   return reason ? { reason } : [...moved];
 }

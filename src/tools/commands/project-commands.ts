@@ -1,9 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { locate } from '../paths.ts';
+import type { ToolHost } from '../host.ts';
 import { readProjectFile } from '../project/project-file.ts';
-import type { Workspace } from '../workspace.ts';
 import { commandPermission } from './policy.ts';
 
 const manifestSchema = z.object({ scripts: z.record(z.string(), z.unknown()) });
@@ -37,11 +36,12 @@ const managerByLockfile = [
 ] as const;
 
 /** The project's test and build commands that ask in `edit` mode now, and would not once allowed. */
-export async function projectCommands(workspace: Workspace): Promise<string[]> {
+export async function projectCommands(host: ToolHost): Promise<string[]> {
+  if (!host.policy.trusted()) return [];
   const found = await Promise.all(
-    workspace.folders().map(async ({ path }) =>
-      (await commandsIn(workspace, path)).filter((command) => {
-        const permission = commandPermission(command, path, 'edit', workspace);
+    host.checkout.folders().map(async ({ path }) =>
+      (await commandsIn(host, path)).filter((command) => {
+        const permission = commandPermission(command, path, 'edit', host);
         return permission.kind === 'ask' && permission.card.always !== undefined;
       }),
     ),
@@ -49,11 +49,11 @@ export async function projectCommands(workspace: Workspace): Promise<string[]> {
   return [...new Set(found.flat())];
 }
 
-async function commandsIn(workspace: Workspace, folder: string): Promise<string[]> {
+async function commandsIn(host: ToolHost, folder: string): Promise<string[]> {
   const files = await readdir(folder).catch((): string[] => []);
   const read = (name: string) => {
-    const place = locate(workspace, join(folder, name));
-    return (place.inside && readProjectFile(workspace, place)) || '';
+    const place = host.checkout.locate(join(folder, name));
+    return (place.inside && readProjectFile(host.editor, place)) || '';
   };
   const [scripts, targets] = [scriptNames(read('package.json')), targetNames(read('Makefile'))];
   const manager = managerByLockfile.find(([lockfile]) => files.includes(lockfile))?.[1] ?? 'npm';

@@ -1,9 +1,8 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { namePath } from '../paths.ts';
+import { resultText } from '../../checkout/command.ts';
+import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
-import { resultText } from './command.ts';
 import type { Jobs } from './jobs.ts';
 
 const schema = z.object({
@@ -16,7 +15,7 @@ const schema = z.object({
 /** Linux takes no longer argument. */
 const maxCommandBytes = 128_000;
 
-export function runCommand(workspace: Workspace, jobs: Jobs): Tool<z.infer<typeof schema>> {
+export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof schema>> {
   return {
     name: 'run_command',
     description:
@@ -31,11 +30,11 @@ export function runCommand(workspace: Workspace, jobs: Jobs): Tool<z.infer<typeo
       if (Buffer.byteLength(command) > maxCommandBytes) {
         throw new Error(`The command is over ${maxCommandBytes} bytes. Write it to a file and run that.`);
       }
-      const cwd = namePath(workspace, given).path;
+      const cwd = host.checkout.namePath(given).path;
       const asked = timeoutSeconds !== undefined && timeoutSeconds > 0 ? timeoutSeconds : undefined;
       const { commandPermission } = await import('./policy.ts');
       return {
-        permission: (mode) => commandPermission(command, cwd, mode, workspace),
+        permission: (mode) => commandPermission(command, cwd, mode, host),
         async run(context) {
           const { callId, signal } = context;
           const onOutput = (text: string) => context.onOutput(text);
@@ -44,7 +43,7 @@ export function runCommand(workspace: Workspace, jobs: Jobs): Tool<z.infer<typeo
             throw new Error(`${given} is not a folder.`);
           if (background)
             return done(`Started as job ${jobs.start(command, callId, { cwd, timeoutSeconds: asked })}.`);
-          const limit = asked ?? workspace.commandTimeoutSeconds();
+          const limit = asked ?? host.policy.commandTimeoutSeconds();
           const result = await jobs.run(command, { cwd, timeoutSeconds: limit, signal, onOutput }).result;
           return { status: result.status, text: resultText(result) };
         },

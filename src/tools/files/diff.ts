@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { lineAt, splitLines, toLf } from './line-endings.ts';
+import { lineAt, splitLines, toLf } from './encoding.ts';
 import { sharedEnds } from './replace.ts';
 
 /** Lines `start` up to `end` of the old text give way to `lines`. */

@@ -1,14 +1,13 @@
 import { t } from '@vscode/l10n';
+import type { Place } from '../../checkout/checkout.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import { isForeignShare, locate, type Place } from '../paths.ts';
+import type { Permission } from '../../protocol/turn.ts';
 import { allow } from '../tool.ts';
-import type { Permission } from '../toolbox.ts';
 import { type Diff, diffTexts } from './diff.ts';
 import type { Edit } from './edit-tools.ts';
-import type { FileSession } from './file-session.ts';
 import { readConcern, writeConcern } from './permissions.ts';
-import type { Seen } from './reads.ts';
+import type { FileSession, Seen } from './reads.ts';
 import { openTextFile } from './text-file.ts';
 
 /** What the edits make of one file. */
@@ -31,20 +30,17 @@ export interface EditPlan {
   places: Place[];
 }
 
-export function planEdits(
-  { workspace, reads }: FileSession,
-  requests: (Edit | { error: string })[],
-): EditPlan {
+export function planEdits({ host, reads }: FileSession, requests: (Edit | { error: string })[]): EditPlan {
   const opened = new Map<string, PlannedFile & { encode: (text: string) => unknown }>();
   const places: Place[] = [];
 
   function open(place: Place) {
-    if (isForeignShare(workspace, place.path))
+    if (host.checkout.isForeignShare(place.path))
       throw new Error(`${place.name} is on a network share outside the workspace, and can't be edited.`);
     places.push(place);
     const known = opened.get(place.real);
     if (known) return known;
-    const { text, encode } = openTextFile(workspace, place);
+    const { text, encode } = openTextFile(host.editor, place);
     const seen = text === undefined ? 'current' : reads.compare(place.real, text);
     const file = { place, before: text, after: text, seen, encode };
     opened.set(place.real, file);
@@ -54,7 +50,7 @@ export function planEdits(
   const edits = requests.map((edit): PlannedEdit => {
     if ('error' in edit) return edit;
     try {
-      const file = open(locate(workspace, edit.path));
+      const file = open(host.checkout.locate(edit.path));
       const text = edit.apply(file.after, file.seen);
       file.encode(text);
       const diff = diffTexts(file.after ?? '', text);

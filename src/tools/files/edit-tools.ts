@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
-import { namePath } from '../paths.ts';
+import type { Checkout } from '../../checkout/checkout.ts';
 import type { ToolDefinition } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
-import { endingOf, toLf, withEndings } from './line-endings.ts';
+import { endingOf, toLf, withEndings } from './encoding.ts';
 import type { Seen } from './reads.ts';
 import { replaceText } from './replace.ts';
 
@@ -29,9 +28,9 @@ const editSchema = z.object({
 });
 const writeSchema = z.object({ path, content: z.string() });
 
-export function editTools(workspace: Workspace): EditTool[] {
+export function editTools(checkout: Checkout): EditTool[] {
   const describe = (args: { path: string }) => {
-    const named = namePath(workspace, args.path);
+    const named = checkout.namePath(args.path);
     return { title: named.name, path: named.path };
   };
   const editFile: EditTool<z.infer<typeof editSchema>> = {

@@ -1,14 +1,13 @@
 import { t } from '@vscode/l10n';
+import type { Place } from '../../checkout/checkout.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { BlobId, TurnId } from '../../protocol/message.ts';
-import { locate, namePath, type Place } from '../paths.ts';
-import { done, failed, notStarted } from '../tool.ts';
-import type { RunContext, ToolOutcome } from '../toolbox.ts';
-import type { Diagnostic } from '../workspace.ts';
+import type { Diagnostic, DiagnosticsWatch } from '../host.ts';
+import { done, failed, notStarted, type PreparedCalls, type RunContext, type ToolOutcome } from '../tool.ts';
 import { diffTexts } from './diff.ts';
-import type { EditPlan, PlannedFile } from './edit-plan.ts';
+import { editPermission, type EditPlan, type PlannedFile } from './edit-plan.ts';
 import { decodeText } from './encoding.ts';
-import type { FileSession } from './file-session.ts';
+import type { FileSession } from './reads.ts';
 import { changedMeanwhile, openTextFile } from './text-file.ts';
 
 const reportedDiagnostics = 20;
@@ -24,17 +23,31 @@ export class EditWriter {
     this.#session = session;
   }
 
-  async write({ files, edits }: EditPlan, context: RunContext): Promise<ToolOutcome[]> {
-    const { workspace, instructions } = this.#session;
+  prepare(plan: EditPlan): PreparedCalls {
+    const paths = plan.files.map((file) => file.place.path);
+    let watch: DiagnosticsWatch | undefined;
+    return {
+      permission: (mode) => editPermission(plan, mode),
+      getReady: async (signal) => {
+        watch = await this.#session.host.editor.watchDiagnostics(paths, signal).catch(() => undefined);
+      },
+      run: (context) => this.#write(plan, watch, context),
+    };
+  }
+
+  async #write(
+    { files, edits }: EditPlan,
+    watch: DiagnosticsWatch | undefined,
+    context: RunContext,
+  ): Promise<ToolOutcome[]> {
+    const { instructions } = this.#session;
     if (context.turnId !== this.#turnId) this.#originals.clear();
     this.#turnId = context.turnId;
 
     const results = new Map<PlannedFile, ToolOutcome>();
-    const writeAll = async () => {
-      for (const file of files) results.set(file, await this.#writeFile(file, context));
-    };
-    const paths = files.map((file) => file.place.path);
-    const diagnostics = await workspace.diagnosticsCausedBy(paths, writeAll, context.signal);
+    const caused = watch?.();
+    for (const file of files) results.set(file, await this.#writeFile(file, context));
+    const diagnostics = (await caused?.()) ?? [];
 
     const outcomes = edits.map((edit) => {
       if ('error' in edit) return failed(edit.error);
@@ -55,13 +68,13 @@ export class EditWriter {
 
   async #writeFile(planned: PlannedFile, context: RunContext): Promise<ToolOutcome> {
     if (context.signal.aborted) return notStarted;
-    const { workspace, blobs, reads } = this.#session;
+    const { host, blobs, reads } = this.#session;
     const { place, before, after = '' } = planned;
     let written;
     try {
       // The user may have taken a long time to approve.
-      if (locate(workspace, place.path).real !== place.real) throw changedMeanwhile(place);
-      const file = openTextFile(workspace, place);
+      if (host.checkout.locate(place.path).real !== place.real) throw changedMeanwhile(place);
+      const file = openTextFile(host.editor, place);
       if (file.text !== before) throw changedMeanwhile(place);
       const edit = {
         before: before === undefined ? undefined : blobs.put(file.encode(before)),
@@ -79,7 +92,7 @@ export class EditWriter {
     const first =
       original.blob === written.edit.before
         ? before
-        : original.blob && decodeText(blobs.get(original.blob), workspace.encoding(place.real));
+        : original.blob && decodeText(blobs.get(original.blob), host.editor.encoding(place.real));
     const { added, removed } = diffTexts(first ?? '', after);
     const { path, name } = original.place;
     context.record({ type: 'file/change', path, name, edit: written.edit, added, removed });
@@ -96,18 +109,18 @@ export class EditWriter {
   }
 
   #report(diagnostics: Diagnostic[]): string {
-    const { workspace } = this.#session;
+    const { host } = this.#session;
     return diagnostics
       .values()
       .filter(({ path }) => {
         // A message can quote its file.
-        const { inside, secret } = locate(workspace, path);
+        const { inside, secret } = host.checkout.locate(path);
         return inside && !secret;
       })
       .take(reportedDiagnostics)
       .map(
         ({ path, line, severity, message }) =>
-          `${namePath(workspace, path).name}:${line}: ${severity}: ${message.slice(0, 400)}`,
+          `${host.checkout.namePath(path).name}:${line}: ${severity}: ${message.slice(0, 400)}`,
       )
       .toArray()
       .join('\n');

@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
+import type { Place } from '../../checkout/checkout.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import type { Place } from '../paths.ts';
+import type { Permission } from '../../protocol/turn.ts';
 import { allow } from '../tool.ts';
-import type { Permission } from '../toolbox.ts';
 
 /** Why the model may not see this file unasked, if it may not. */
 export function readConcern({ inside, secret, name, real }: Place): string | undefined {

@@ -1,15 +1,12 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { TextDecoder } from '@exodus/bytes/encoding.js';
 import * as z from 'zod/mini';
-import { contains, locate, namePath, type Place, realPath } from '../paths.ts';
-import { allow, done, type Tool } from '../tool.ts';
-import type { ToolOutcome } from '../toolbox.ts';
-import type { Workspace } from '../workspace.ts';
-import { decodeText, formatOf, isBinary } from './encoding.ts';
-import type { FileSession } from './file-session.ts';
-import { imageTypeOf } from './image.ts';
-import { Page } from './page.ts';
+import { contains, type Place, realPath } from '../../checkout/checkout.ts';
+import type { ToolHost } from '../host.ts';
+import { allow, done, type Tool, type ToolOutcome } from '../tool.ts';
+import { decodeText, formatOf, imageTypeOf, isBinary, toLf } from './encoding.ts';
 import { readPermission } from './permissions.ts';
+import type { FileSession, Lines } from './reads.ts';
 import { fileSize, wholeFileBytes } from './text-file.ts';
 
 const schema = z.object({
@@ -19,7 +16,7 @@ const schema = z.object({
 });
 
 export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>> {
-  const { workspace } = session;
+  const { host } = session;
   return {
     name: 'read_file',
     description:
@@ -28,22 +25,22 @@ export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>>
     effect: 'read',
     schema,
     describe(args) {
-      const { name, path } = namePath(workspace, args.path);
+      const { name, path } = host.checkout.namePath(args.path);
       return { title: name, path, line: args.offset || undefined };
     },
     prepare({ path, offset, limit }) {
-      const place = locate(workspace, path);
+      const place = host.checkout.locate(path);
       return {
-        permission: (mode) => (isUserSkillFile(workspace, place) ? allow : readPermission([place], mode)),
+        permission: (mode) => (isUserSkillFile(host, place) ? allow : readPermission([place], mode)),
         run: ({ signal }) => read(session, place, new Page(offset || 1, limit ?? 2000), signal),
       };
     },
   };
 }
 
-function isUserSkillFile(workspace: Workspace, { inside, secret, real }: Place): boolean {
+function isUserSkillFile(host: ToolHost, { inside, secret, real }: Place): boolean {
   return (
-    !inside && !secret && workspace.userSkillFolders().some((folder) => contains(realPath(folder), real))
+    !inside && !secret && host.policy.userSkillFolders().some((folder) => contains(realPath(folder), real))
   );
 }
 
@@ -53,20 +50,20 @@ async function read(
   page: Page,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
-  const { workspace, reads, instructions } = session;
-  const buffer = workspace.unsavedBuffer(place.real);
+  const { host, reads, instructions } = session;
+  const buffer = host.editor.unsavedBuffer(place.real);
   let text = buffer?.text;
   if (text === undefined) {
     const size = fileSize(place);
     if (size === undefined) throw new Error(`${place.name} does not exist. Use list_files to find the path.`);
-    if (size > wholeFileBytes) await readInParts(workspace, place, page, signal);
+    if (size > wholeFileBytes) await readInParts(host, place, page, signal);
     else {
       // For an ordinary file this is several times quicker than a trip through the thread pool.
       const bytes = readFileSync(place.real);
       const mimeType = imageTypeOf(place.name, bytes);
       if (mimeType)
         return { ...done(`Image ${place.name}`), images: [{ blob: session.blobs.put(bytes), mimeType }] };
-      text = decodeText(bytes, workspace.encoding(place.real));
+      text = decodeText(bytes, host.editor.encoding(place.real));
       refuseBinary(place, text);
     }
   }
@@ -85,17 +82,12 @@ async function read(
   return done([content, ...notes.filter(Boolean)].join('\n\n'), { output: '' });
 }
 
-async function readInParts(
-  workspace: Workspace,
-  place: Place,
-  page: Page,
-  signal: AbortSignal,
-): Promise<void> {
+async function readInParts(host: ToolHost, place: Place, page: Page, signal: AbortSignal): Promise<void> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   const chunks: AsyncIterable<Buffer> = createReadStream(place.real, { highWaterMark: 256 * 1024, signal });
   for await (const chunk of chunks) {
     const first = !decoder;
-    decoder ??= new TextDecoder(formatOf(chunk, workspace.encoding(place.real)).encoding);
+    decoder ??= new TextDecoder(formatOf(chunk, host.editor.encoding(place.real)).encoding);
     const text = decoder.decode(chunk, { stream: true });
     if (first) refuseBinary(place, text);
     page.add(text);
@@ -106,4 +98,71 @@ async function readInParts(
 function refuseBinary({ name }: Place, text: string): void {
   if (isBinary(text))
     throw new Error(`${name} is binary, or UTF-16 with no byte order mark. It can't be shown.`);
+}
+
+const pageLength = 40_000;
+
+/** Collects a bounded run of lines from text that arrives in pieces. */
+export class Page {
+  readonly #first: number;
+  readonly #last: number;
+  #line = 1;
+  #text = '';
+  #unfinished = '';
+  #afterCr = false;
+  #midLine = false;
+  #stop: 'more' | 'long-line' | undefined;
+
+  constructor(first: number, count: number) {
+    this.#first = first;
+    this.#last = first + count - 1;
+  }
+
+  get full(): boolean {
+    return this.#stop !== undefined;
+  }
+
+  /** The lines that it has whole. */
+  get lines(): Lines {
+    return { first: this.#first, next: this.full ? this.#line : Infinity };
+  }
+
+  add(piece: string): void {
+    const text = toLf(this.#afterCr && piece.startsWith('\n') ? piece.slice(1) : piece);
+    this.#afterCr = piece.endsWith('\r');
+    for (let at = 0; at < text.length && !this.full;) {
+      const newline = text.indexOf('\n', at);
+      const end = newline < 0 ? text.length : newline + 1;
+      if (this.#line >= this.#first) this.#take(text.slice(at, end));
+      if (this.full) return;
+      this.#midLine = newline < 0;
+      if (newline >= 0) {
+        this.#text += this.#unfinished;
+        this.#unfinished = '';
+        this.#line++;
+      }
+      at = end;
+    }
+  }
+
+  /** The lines, and where they are only a part, how to get more. */
+  toString(): string {
+    const line = this.#line;
+    if (this.#stop === 'more')
+      return `${this.#text}[Lines ${this.#first}-${line - 1}. More at offset ${line}.]`;
+    if (this.#stop === 'long-line') {
+      const start = this.#unfinished.slice(0, pageLength).toWellFormed();
+      return `${start}\n[Line ${line} is cut after ${pageLength} characters. Any next line is at offset ${line + 1}.]`;
+    }
+    const total = this.#midLine ? line : line - 1;
+    if (total === 0) return '[The file is empty.]';
+    return this.#text + this.#unfinished || `[The file ends at line ${total}.]`;
+  }
+
+  #take(part: string): void {
+    this.#unfinished += part;
+    if (this.#line > this.#last) this.#stop = 'more';
+    else if (this.#text.length + this.#unfinished.length > pageLength)
+      this.#stop = this.#text ? 'more' : 'long-line';
+  }
 }

@@ -1,4 +1,7 @@
 import { hash } from 'node:crypto';
+import type { Blobs } from '../../log/blobs.ts';
+import type { ToolHost } from '../host.ts';
+import type { NestedInstructions } from '../project/instructions.ts';
 
 /** What the model knows of a file as it is now. */
 export type Seen = 'unread' | 'stale' | 'partly' | 'current';
@@ -30,4 +33,12 @@ export class Reads {
   clear(): void {
     this.#files.clear();
   }
+}
+
+/** What the file tools of one session share. */
+export interface FileSession {
+  host: ToolHost;
+  blobs: Blobs;
+  reads: Reads;
+  instructions: NestedInstructions;
 }

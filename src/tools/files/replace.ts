@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { endingOf, lineAt, toLf, withEndings } from './line-endings.ts';
+import { endingOf, lineAt, toLf, withEndings } from './encoding.ts';
 
 /** Line endings match whatever their kind, and all that `oldText` and `newText` share keeps its own. */
 export function replaceText(text: string, oldText: string, newText: string, all: boolean): string {

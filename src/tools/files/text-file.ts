@@ -1,9 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
-import type { Place } from '../paths.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Place } from '../../checkout/checkout.ts';
+import type { Editor } from '../host.ts';
 import { createFile, replaceFile } from './disk.ts';
-import { decodeText, encodeText, type Format, formatOf, isBinary } from './encoding.ts';
-import { lineAt, toLf } from './line-endings.ts';
+import { decodeText, encodeText, type Format, formatOf, isBinary, lineAt, toLf } from './encoding.ts';
 
 /** Larger files can be read in parts, but not edited. */
 export const wholeFileBytes = 10 * 1024 * 1024;
@@ -32,9 +31,9 @@ export function changedMeanwhile({ name }: Place): Error {
 }
 
 /** Throws if the file can't be written back exactly as it is. */
-export function openTextFile(workspace: Workspace, place: Place): TextFile {
-  const editorEncoding = workspace.encoding(place.real);
-  const buffer = workspace.unsavedBuffer(place.real);
+export function openTextFile(editor: Editor, place: Place): TextFile {
+  const editorEncoding = editor.encoding(place.real);
+  const buffer = editor.unsavedBuffer(place.real);
   if (buffer) {
     return {
       text: buffer.text,

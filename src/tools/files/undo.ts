@@ -1,30 +1,32 @@
 import { rmSync } from 'node:fs';
 import type { Blobs } from '../../log/blobs.ts';
 import type { ChangedFile } from '../../protocol/transcript.ts';
-import { locate } from '../paths.ts';
-import type { Workspace } from '../workspace.ts';
+import type { ToolHost } from '../host.ts';
 import { type Hunk, lineHunks } from './diff.ts';
-import { decodeText } from './encoding.ts';
-import { endingOf, splitLines, toLf, withEndings } from './line-endings.ts';
+import { decodeText, endingOf, splitLines, toLf, withEndings } from './encoding.ts';
 import { openTextFile, type TextFile } from './text-file.ts';
 
 /** Takes a turn's edits out of a file. False if later changes overlap them; nothing is then written. */
-export async function undoFile(workspace: Workspace, changed: ChangedFile, blobs: Blobs): Promise<boolean> {
-  const place = locate(workspace, changed.path);
-  const stored = (blob: string) => decodeText(blobs.get(blob), workspace.encoding(place.real));
+export async function undoFile(host: ToolHost, changed: ChangedFile, blobs: Blobs): Promise<boolean> {
+  const place = host.checkout.locate(changed.path);
+  const stored = (blob: string) => decodeText(blobs.get(blob), host.editor.encoding(place.real));
   let file: TextFile;
   try {
-    file = openTextFile(workspace, place);
+    file = openTextFile(host.editor, place);
   } catch {
     // It has since become something that no file tool wrote, such as a folder.
     return false;
   }
-  if (file.text === undefined) return changed.edits[0]?.before === undefined;
 
-  let text: string | undefined = file.text;
+  let text = file.text;
   for (const { before, after } of changed.edits.toReversed()) {
-    if (text === undefined) break;
-    if (before === undefined) {
+    if (after === undefined) {
+      // Something else has taken the deleted file's name.
+      if (text !== undefined) return false;
+      text = before && stored(before);
+    } else if (text === undefined) {
+      return file.text === undefined ? changed.edits[0]?.before === undefined : false;
+    } else if (before === undefined) {
       if (file.unsaved || toLf(text) !== toLf(stored(after))) return false;
       text = undefined;
     } else {
@@ -32,7 +34,7 @@ export async function undoFile(workspace: Workspace, changed: ChangedFile, blobs
       if (text === undefined) return false;
     }
   }
-  if (text === undefined) rmSync(place.real);
+  if (text === undefined) rmSync(place.real, { force: true });
   else if (text !== file.text) await file.write(text);
   return true;
 }

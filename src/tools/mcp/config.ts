@@ -4,9 +4,8 @@ import { basename, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
-import type { ProcessOptions } from '../commands/process.ts';
-import { startFolder } from '../paths.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Checkout } from '../../checkout/checkout.ts';
+import type { ProcessOptions } from '../../checkout/process.ts';
 
 const stdioSchema = z.object({
   type: z.optional(z.literal('stdio')),
@@ -32,8 +31,8 @@ export type ServerConfig =
   | { type: 'http' | 'sse'; url: URL; headers?: Record<string, string> };
 
 /** Reads one entry of `tiller.mcpServers`. Throws a sentence for the user if it is not valid. */
-export async function readConfig(entry: unknown, workspace: Workspace): Promise<ServerConfig> {
-  const folder = startFolder(workspace);
+export async function readConfig(entry: unknown, checkout: Checkout): Promise<ServerConfig> {
+  const folder = checkout.startFolder;
   const filled: unknown = JSON.parse(JSON.stringify(entry), (_key, value: unknown) =>
     typeof value === 'string'
       ? value.replace(/\$\{([^}]*)\}/g, (_all, name: string) => variable(name, folder))

@@ -1,27 +1,27 @@
 import { hash } from 'node:crypto';
 import {
+  type CallToolResult,
+  type Client,
   ProtocolError,
   SdkError,
   SdkErrorCode,
-  type CallToolResult,
-  type Client,
   type Tool as ListedTool,
 } from '@modelcontextprotocol/client';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
+import { HeadAndTail } from '../../checkout/output.ts';
+import { causeOf } from '../../protocol/errors.ts';
 import type { StoredImage } from '../../protocol/events.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import { causeOf } from '../cause.ts';
-import { HeadAndTail } from '../commands/output.ts';
-import { imageTypeOf } from '../files/image.ts';
-import { allow, failed, type CallContext, type Tool } from '../tool.ts';
-import type { Permission, ToolOutcome } from '../toolbox.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Permission } from '../../protocol/turn.ts';
+import { imageTypeOf } from '../files/encoding.ts';
+import type { ToolHost } from '../host.ts';
+import { allow, type CallContext, failed, type Tool, type ToolOutcome } from '../tool.ts';
 
 interface Source {
   server: string;
   client: Client;
-  workspace: Workspace;
+  host: ToolHost;
   /** The connection no longer works. */
   lost(cause: string): void;
 }
@@ -34,19 +34,19 @@ const maxImages = 8;
 export function serverTool(listed: ListedTool, source: Source): Tool<Args> {
   const label = `${source.server}/${listed.name}`;
   const readOnly = listed.annotations?.readOnlyHint === true;
-  const { workspace } = source;
+  const { host } = source;
 
   // A read-only tool asks too: it may read outside the workspace, or send its arguments anywhere.
   function permission(args: Args, mode: Mode): Permission {
     const canBeAllowed = readOnly || mode === 'edit';
-    if (mode === 'full' || (canBeAllowed && workspace.alwaysAllowed('tool').includes(label))) return allow;
+    if (mode === 'full' || (canBeAllowed && host.policy.alwaysAllowed('tool').includes(label))) return allow;
     const title = t('Run {0} of the MCP server "{1}"?', listed.name, source.server);
     const card = { title, detail: JSON.stringify(args, undefined, 2) };
     if (!canBeAllowed) return { kind: 'ask', card };
     return {
       kind: 'ask',
       card: { ...card, always: [label] },
-      remember: () => workspace.allowAlways('tool', [label]),
+      remember: () => host.policy.allowAlways('tool', [label]),
     };
   }
 
@@ -79,7 +79,7 @@ async function call(name: string, args: Args, source: Source, context: CallConte
       { name, arguments: args },
       {
         signal,
-        timeout: source.workspace.commandTimeoutSeconds() * 1000,
+        timeout: source.host.policy.commandTimeoutSeconds() * 1000,
         onprogress: ({ message }) => message && context.onOutput(`${message}\n`),
       },
     );

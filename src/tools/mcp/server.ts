@@ -6,9 +6,9 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { t } from '@vscode/l10n';
-import { causeOf } from '../cause.ts';
+import { causeOf } from '../../protocol/errors.ts';
+import type { ToolHost } from '../host.ts';
 import type { Tool } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
 import { readConfig, type ServerConfig } from './config.ts';
 import { serverTool } from './server-tool.ts';
 import { StdioTransport } from './stdio-transport.ts';
@@ -23,15 +23,15 @@ export class Server {
   tools: Tool[] = [];
   readonly #name: string;
   readonly #entry: unknown;
-  readonly #workspace: Workspace;
+  readonly #host: ToolHost;
   #connection: { client: Client; transport?: Transport } | undefined;
   #failures = 0;
   #retryAt = 0;
 
-  constructor(name: string, entry: unknown, workspace: Workspace) {
+  constructor(name: string, entry: unknown, host: ToolHost) {
     this.#name = name;
     this.#entry = entry;
-    this.#workspace = workspace;
+    this.#host = host;
   }
 
   /** Does nothing if it is connected, or failed a moment ago. Never rejects. */
@@ -45,7 +45,7 @@ export class Server {
     );
     const connection: { client: Client; transport?: Transport } = (this.#connection = { client });
     try {
-      const config = await readConfig(this.#entry, this.#workspace);
+      const config = await readConfig(this.#entry, this.#host.checkout);
       if (this.#connection !== connection) return;
       connection.transport = transportFor(config);
       // After the request that it cut has failed, since that error says more.
@@ -63,14 +63,14 @@ export class Server {
     const transport = this.#connection?.transport;
     this.#connection = undefined;
     this.tools = [];
-    await transport?.close().catch((error: unknown) => this.#workspace.log(causeOf(error)));
+    await transport?.close().catch((error: unknown) => this.#host.editor.log(causeOf(error)));
   }
 
   async #list(client: Client): Promise<void> {
     const { tools } = await client.listTools();
     if (this.#connection?.client !== client) return;
     const lost = (cause: string) => this.#fail(client, cause);
-    const source = { server: this.#name, client, workspace: this.#workspace, lost };
+    const source = { server: this.#name, client, host: this.#host, lost };
     this.tools = tools.map((tool) => serverTool(tool, source));
   }
 
@@ -78,10 +78,10 @@ export class Server {
     if (this.#connection?.client !== client) return;
     const { transport } = this.#connection;
     const message = t('The MCP server "{0}" is not available. {1}', this.#name, cause.slice(0, 300));
-    if (this.#failures === 0) this.#workspace.warn(message);
-    else this.#workspace.log(message);
+    if (this.#failures === 0) this.#host.editor.warn(message);
+    else this.#host.editor.log(message);
     const lastWords = transport instanceof StdioTransport && transport.lastWords();
-    if (lastWords) this.#workspace.log(lastWords);
+    if (lastWords) this.#host.editor.log(lastWords);
     // One that was working is tried again at the next turn; one that keeps failing, ever more rarely.
     this.#retryAt = this.tools.length > 0 ? 0 : Date.now() + firstRetryMs * 2 ** Math.min(this.#failures, 5);
     this.#failures++;

@@ -1,15 +1,15 @@
 import {
+  type JSONRPCMessage,
   ReadBuffer,
   serializeMessage,
-  type JSONRPCMessage,
   type Transport,
 } from '@modelcontextprotocol/client';
 import {
   keepLastWords,
-  startProcess,
   type ProcessOptions,
   type StartedProcess,
-} from '../commands/process.ts';
+  startProcess,
+} from '../../checkout/process.ts';
 
 /** The library's own transport ends only the process that it started, which for `npx` is not the server. */
 export class StdioTransport implements Transport {

@@ -1,25 +1,72 @@
-import { shellDescription } from '../commands/index.ts';
-import type { Workspace } from '../workspace.ts';
+import { existsSync, readdirSync } from 'node:fs';
+import { type } from 'node:os';
+import { join } from 'node:path';
+import type { Checkout } from '../../checkout/checkout.ts';
+import { commandShell } from '../../checkout/command.ts';
+import type { ToolHost } from '../host.ts';
 import { instructionsIn } from './instructions.ts';
-import { describeSkills } from './skills.ts';
+import { frontMatterField, readProjectFile } from './project-file.ts';
 
 /** The system prompt's part about this project. */
-export function describeProject(workspace: Workspace): string {
+export function describeProject(host: ToolHost): string {
   return [
-    `${describeFolders(workspace)}\nShell: ${shellDescription()}`,
-    ...workspace.folders().map((folder) => instructionsIn(workspace, folder.path)),
-    describeSkills(workspace),
+    `${describeFolders(host.checkout)}\nShell: ${shellDescription()}`,
+    ...host.checkout.folders().map((folder) => instructionsIn(host, folder.path)),
+    describeSkills(host),
   ]
     .filter(Boolean)
     .join('\n\n');
 }
 
-function describeFolders(workspace: Workspace): string {
-  const [first, ...others] = workspace.folders();
+function describeFolders(checkout: Checkout): string {
+  const [first, ...others] = checkout.folders();
   if (!first) return 'No folder is open. Use absolute paths.';
   if (others.length === 0) return `Workspace: ${first.path} (relative paths and commands start here)`;
   return [
     "Workspace folders. Start a relative path with its folder's name. Commands start in the first.",
     ...[first, ...others].map(({ name, path }) => `- ${name}: ${path}`),
   ].join('\n');
+}
+
+function shellDescription(): string {
+  const system = type().replace('Darwin', 'macOS').replace('Windows_NT', 'Windows');
+  return `${commandShell().name} on ${system}`;
+}
+
+const projectSkillFolders = ['.agents/skills', '.claude/skills', '.github/skills'];
+const listedSkills = 100;
+
+/** Only each skill's description and path: the model reads the rest when it needs it. */
+function describeSkills(host: ToolHost): string | undefined {
+  const roots = host.policy.trusted() ? host.checkout.folders() : [];
+  const sources = [
+    ...roots.flatMap(({ path }) =>
+      projectSkillFolders.map((folder) => ({ folder: join(path, folder), own: false })),
+    ),
+    ...host.policy.userSkillFolders().map((folder) => ({ folder, own: true })),
+  ];
+  const skills = new Map<string, string>();
+  for (const { folder, own } of sources) {
+    for (const name of namesIn(folder)) {
+      if (skills.has(name) || skills.size >= listedSkills) continue;
+      const place = host.checkout.locate(join(folder, name, 'SKILL.md'));
+      const text = !place.secret && (own || place.inside) ? readProjectFile(host.editor, place) : undefined;
+      if (!text || frontMatterField(text, 'disable-model-invocation') === 'true') continue;
+      const description = frontMatterField(text, 'description') ?? name;
+      skills.set(name, `- ${place.name}: ${description.slice(0, 1024).toWellFormed()}`);
+    }
+  }
+  if (skills.size === 0) return undefined;
+  return ['Skills. When a task fits one, read its file first and follow it:', ...skills.values()].join('\n');
+}
+
+function namesIn(folder: string): string[] {
+  // Most are missing, at every turn, and an exception costs far more than this look.
+  if (!existsSync(folder)) return [];
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    return entries.flatMap((entry) => (entry.isFile() ? [] : [entry.name])).sort();
+  } catch {
+    return [];
+  }
 }

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
+import type { Place } from '../../checkout/checkout.ts';
 import { readPermission } from '../files/permissions.ts';
-import type { Place } from '../paths.ts';
+import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
 import { globMatcher } from './glob.ts';
 import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
 
@@ -11,7 +11,7 @@ const countedFiles = 100_000;
 
 const schema = z.object({ pattern: z.optional(z.string()), path: z.optional(z.string()) });
 
-export function listFilesTool(workspace: Workspace): Tool<z.infer<typeof schema>> {
+export function listFilesTool(host: ToolHost): Tool<z.infer<typeof schema>> {
   return {
     name: 'list_files',
     description:
@@ -21,16 +21,16 @@ export function listFilesTool(workspace: Workspace): Tool<z.infer<typeof schema>
     schema,
     describe: ({ pattern, path }) => ({ title: [path, pattern].filter(Boolean).join(' ') || '.' }),
     prepare({ pattern, path }) {
-      const roots = rootsOf(workspace, path);
+      const roots = rootsOf(host.checkout, path);
       return {
         permission: (mode) => readPermission(roots, mode),
-        run: async ({ signal }) => done(await list(workspace, roots, pattern, signal)),
+        run: async ({ signal }) => done(await list(host, roots, pattern, signal)),
       };
     },
   };
 }
 
-async function list(workspace: Workspace, roots: Place[], pattern: string | undefined, signal: AbortSignal) {
+async function list(host: ToolHost, roots: Place[], pattern: string | undefined, signal: AbortSignal) {
   const matches = globMatcher(pattern);
   const names: string[] = [];
   let complete = true;
@@ -40,7 +40,7 @@ async function list(workspace: Workspace, roots: Place[], pattern: string | unde
       if (matches(path, scope.nameOf(path))) names.push(scope.nameOf(path));
       return names.length < countedFiles;
     };
-    complete &&= await ripgrep(workspace, {
+    complete &&= await ripgrep(host.editor, {
       args: ['--files', scope.target],
       cwd: scope.cwd,
       signal,

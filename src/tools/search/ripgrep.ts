@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
-import { locate, type Place } from '../paths.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Checkout, Place } from '../../checkout/checkout.ts';
+import type { Editor } from '../host.ts';
 
 const timeoutSeconds = 30;
 
@@ -18,10 +18,10 @@ const commonArguments = [
 ];
 
 /** Where a listing or a search looks. */
-export function rootsOf(workspace: Workspace, path: string | undefined): Place[] {
-  if (path && path !== '.') return [locate(workspace, path)];
-  if (workspace.folders().length === 0) throw new Error('No folder is open, so give an absolute path.');
-  return workspace.folders().map((folder) => locate(workspace, folder.path));
+export function rootsOf(checkout: Checkout, path: string | undefined): Place[] {
+  if (path && path !== '.') return [checkout.locate(path)];
+  if (checkout.folders().length === 0) throw new Error('No folder is open, so give an absolute path.');
+  return checkout.folders().map((folder) => checkout.locate(folder.path));
 }
 
 export interface Scope {
@@ -48,9 +48,9 @@ export interface RipgrepRun {
 }
 
 /** Resolves to false if it stopped before the end. */
-export function ripgrep(workspace: Workspace, run: RipgrepRun): Promise<boolean> {
+export function ripgrep(editor: Editor, run: RipgrepRun): Promise<boolean> {
   const { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot } = process.env;
-  const child = spawn(workspace.ripgrep, [...commonArguments, ...run.args], {
+  const child = spawn(editor.ripgrep, [...commonArguments, ...run.args], {
     cwd: run.cwd,
     // Enough to find the user's own ignore file.
     env: { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot },

@@ -1,11 +1,11 @@
 import { basename, join, relative, sep } from 'node:path';
 import * as z from 'zod/mini';
+import { contains, type Place } from '../../checkout/checkout.ts';
+import { isLikelySecret } from '../../checkout/sensitive-paths.ts';
 import { standardEncoding } from '../files/encoding.ts';
 import { readPermission } from '../files/permissions.ts';
-import { contains, type Place } from '../paths.ts';
-import { isLikelySecret } from '../sensitive-paths.ts';
+import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
 import { globMatcher } from './glob.ts';
 import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
 
@@ -24,7 +24,7 @@ type Query = z.infer<typeof schema>;
 /** Takes one line of a file, as `number:text`, and returns whether there is room for more. */
 type Collect = (name: string, line: string) => boolean;
 
-export function searchTool(workspace: Workspace): Tool<Query> {
+export function searchTool(host: ToolHost): Tool<Query> {
   return {
     name: 'search',
     description:
@@ -35,21 +35,16 @@ export function searchTool(workspace: Workspace): Tool<Query> {
     schema,
     describe: ({ pattern }) => ({ title: pattern }),
     prepare(query) {
-      const roots = rootsOf(workspace, query.path);
+      const roots = rootsOf(host.checkout, query.path);
       return {
         permission: (mode) => readPermission(roots, mode),
-        run: async ({ signal }) => done(await search(workspace, roots, query, signal)),
+        run: async ({ signal }) => done(await search(host, roots, query, signal)),
       };
     },
   };
 }
 
-async function search(
-  workspace: Workspace,
-  roots: Place[],
-  query: Query,
-  signal: AbortSignal,
-): Promise<string> {
+async function search(host: ToolHost, roots: Place[], query: Query, signal: AbortSignal): Promise<string> {
   const found: { name: string; line: string }[] = [];
   let length = 0;
   const collect: Collect = (name, line) => {
@@ -58,27 +53,21 @@ async function search(
     return length < resultLength;
   };
   let complete = true;
-  for (const root of roots) complete &&= await searchRoot(workspace, root, query, collect, signal);
+  for (const root of roots) complete &&= await searchRoot(host, root, query, collect, signal);
   const files = [...Map.groupBy(found, ({ name }) => name)].sort(([a], [b]) => (a < b ? -1 : 1));
   const blocks = files.map(([name, lines]) => [name, ...lines.map(({ line }) => line)].join('\n'));
   if (!complete) blocks.push('[Stopped early. Narrow the pattern, the path or the glob.]');
   return blocks.join('\n\n') || 'No matches.';
 }
 
-async function searchRoot(
-  workspace: Workspace,
-  root: Place,
-  query: Query,
-  collect: Collect,
-  signal: AbortSignal,
-) {
+async function searchRoot(host: ToolHost, root: Place, query: Query, collect: Collect, signal: AbortSignal) {
   const { cwd, target, nameOf } = scopeOf(root);
   const matches = globMatcher(query.glob);
   // A root that is itself secret was asked about.
   const wanted = (path: string) =>
     matches(path, nameOf(path)) &&
     (root.secret || ![root.name, basename(cwd)].some((folder) => isLikelySecret(`${folder}/${path}`)));
-  const unsaved = workspace
+  const unsaved = host.editor
     .unsavedPaths()
     .filter((path) => contains(root.real, path))
     .map((path) => relative(cwd, path).replaceAll(sep, '/'))
@@ -88,15 +77,15 @@ async function searchRoot(
       const end = output.indexOf('\0');
       return end < 0 || take(output.slice(0, end), output.slice(end + 1));
     };
-    return ripgrep(workspace, { args: [...queryArguments(query), ...args], cwd, input, signal, onLine });
+    return ripgrep(host.editor, { args: [...queryArguments(query), ...args], cwd, input, signal, onLine });
   };
 
   for (const path of unsaved) {
-    const text = workspace.unsavedBuffer(join(cwd, path))?.text;
+    const text = host.editor.unsavedBuffer(join(cwd, path))?.text;
     if (!(await run(['-'], (_, line) => collect(nameOf(path), line), text))) return false;
   }
   return run(
-    [...diskArguments(query, workspace.encoding(root.real)), target],
+    [...diskArguments(query, host.editor.encoding(root.real)), target],
     (path, line) => unsaved.includes(path) || !wanted(path) || collect(nameOf(path), line),
   );
 }

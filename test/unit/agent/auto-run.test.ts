@@ -40,7 +40,7 @@ describe('Auto-run', () => {
   it('lets the row taken just before Off run, and no other', async () => {
     const agent = open();
     const step = await agent.start('task', 'A', 'B');
-    agent.sessions.onChange((_, { event }) => {
+    agent.sessions.subscribe((_, { event }) => {
       if (event?.type === 'turn/end') void agent.call('setAutoRun', { enabled: false });
     });
     answerAll(agent);
@@ -178,7 +178,7 @@ describe('Auto-run', () => {
       (await agent.model.next()).fail('fatal');
       await agent.idle();
       await agent.call('continueTurn', { turnId: agent.session.status().continuable });
-      assert.equal(agent.session.current.loop.turn.mode, 'plan');
+      assert.equal(agent.session.owned().loop.turn.mode, 'plan');
     });
 
     it('keeps the model of a row when its turn is continued, until the user chooses another', async () => {
@@ -186,7 +186,7 @@ describe('Auto-run', () => {
       const continued = async () => {
         await agent.idle();
         await agent.call('continueTurn', { turnId: agent.session.status().continuable });
-        return agent.session.current.loop.turn.model;
+        return agent.session.owned().loop.turn.model;
       };
       await agent.call('setAutoRun', { enabled: false });
       await agent.queue('A');

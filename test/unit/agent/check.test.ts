@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { agentsOfSuite } from '../../support/agent.ts';
+import { agentsOfSuite, heldCommands } from '../../support/agent.ts';
 
 describe('the check command', () => {
   const openAgent = agentsOfSuite();
@@ -7,21 +7,18 @@ describe('the check command', () => {
   /** The test decides when each run of the check ends, and how. */
   function open() {
     const runs = [];
-    const agent = openAgent({
-      settings: { checkCommand: 'npm test' },
-      runCheck: (_command, turn) =>
-        new Promise((resolve) => {
-          runs.push((passed) => resolve({ passed, output: 'the output' }));
-          turn.signal.addEventListener('abort', () => resolve({ passed: false, output: '' }));
-          turn.setActivity({ kind: 'checking', command: 'npm test' });
-        }),
-    });
+    const agent = openAgent({ settings: { checkCommand: 'npm test' } });
+    heldCommands(agent.workspace.checkout, runs);
     let files = 0;
     const changeSomething = async (step) => {
       step.call('write_file', { path: `${files++}.txt`, content: 'x' }).end();
       (await agent.model.next()).reply('done');
     };
-    return { ...agent, runs, changeSomething, run: (index) => agent.until(() => runs[index]) };
+    const run = async (index) => {
+      const { end } = await agent.until(() => runs[index]);
+      return (passed) => end(passed ? 'done' : 'failed', 'the output');
+    };
+    return { ...agent, runs, changeSomething, run };
   }
 
   it('does not run after a turn that changed nothing, or in a session that switched it off', async () => {
@@ -70,5 +67,54 @@ describe('the check command', () => {
     assert.deepEqual(agent.rows(), ['A']);
     endSecond(true);
     assert.deepEqual((await agent.model.next()).newUserTexts, ['A']);
+  });
+
+  describe('from the workspace’s settings', () => {
+    async function askedFor() {
+      const agent = open();
+      agent.workspace.state.ownCheckCommand = ['not text'];
+      await agent.changeSomething(await agent.start('task', 'A'));
+      const answer = async (decision) =>
+        agent.call('answerApproval', { cardId: await agent.card(), decision });
+      await agent.card();
+      return { ...agent, answer };
+    }
+
+    it('asks once for each text', async () => {
+      const agent = await askedFor();
+      await agent.answer('allow');
+      (await agent.run(0))(true);
+      await agent.changeSomething(await agent.model.next());
+      (await agent.run(1))(true);
+      await agent.idle();
+      agent.settings.checkCommand = 'npm test2';
+      await agent.changeSomething(await agent.start());
+      await agent.card();
+      assert.deepEqual([agent.status().cards[0].card.detail, agent.runs.length], ['npm test2', 2]);
+    });
+
+    it('does not run when its card is denied, and holds the queue', async () => {
+      const agent = await askedFor();
+      await agent.answer('deny');
+      await agent.idle();
+      assert.deepEqual([agent.runs, agent.workspace.state.always.check, agent.rows()], [[], [], ['A']]);
+    });
+
+    it('gives way to steering, and asks again afterwards', async () => {
+      const agent = await askedFor();
+      await agent.steer('S');
+      const steered = await agent.model.next();
+      assert.deepEqual([steered.newUserTexts, agent.status().cards], [['S'], []]);
+      steered.reply('done');
+      await agent.answer('allow');
+      await agent.run(0);
+    });
+
+    it('neither runs nor asks once the workspace is not trusted', async () => {
+      const agent = await askedFor();
+      agent.settings.trusted = false;
+      await agent.answer('allow');
+      assert.deepEqual([(await agent.model.next()).newUserTexts[0], agent.runs], ['A', []]);
+    });
   });
 });

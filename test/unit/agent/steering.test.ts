@@ -11,7 +11,9 @@ describe('steering', () => {
     await agent.start('task', 'A', 'B');
     const [row] = agent.session.queue().items;
     const heard = [];
-    agent.sessions.onChange((_, change) => change.kind === 'event' && heard.push(change.event.type));
+    agent.sessions.subscribe(
+      (_, notification) => notification.kind === 'event' && heard.push(notification.event.type),
+    );
     await agent.update('A', { kind: 'steer' });
     const item = agent.session.queue().items.find(({ placement }) => placement === 'steering');
     assert.equal(item.messageId, row.messageId);
@@ -74,7 +76,7 @@ describe('steering', () => {
     const agent = open();
     await agent.start('task', 'A', 'B');
     const heard = [];
-    agent.sessions.onChange((_, { event }) => {
+    agent.sessions.subscribe((_, { event }) => {
       if (event) heard.push(event.type);
       if (event?.type === 'inbox/enqueue') void agent.call('stop');
     });
@@ -90,7 +92,7 @@ describe('steering', () => {
     const step = await agent.start('task');
     const { messageId } = await agent.steer('S');
     const heard = [];
-    agent.sessions.onChange((_, { kind, event, delta }) => {
+    agent.sessions.subscribe((_, { kind, event, delta }) => {
       if (event && /dequeue|steering/.test(event.type)) heard.push(event.type);
       if (delta?.entry?.message?.id === messageId) heard.push('bubble');
       if (kind === 'queue') heard.push('snapshot');

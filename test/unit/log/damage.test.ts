@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { decodeLine, encodeLine } from '../../../src/log/lines.ts';
 import { readLog } from '../../../src/log/read.ts';
+import { decodeLine, encodeLine } from '../../../src/log/segments.ts';
 import { openAgent } from '../../support/agent.ts';
 
 const fixture = join(import.meta.dirname, '../../fixtures/logs/format-1');
@@ -84,6 +84,19 @@ describe('a stored log', () => {
     await agent.dispose();
   });
 
+  it('of format 1 can still be undone', async () => {
+    const path = join(root, 'a.txt');
+    const moved = (line) =>
+      JSON.parse(JSON.stringify(line).replaceAll('"/project/a.txt"', JSON.stringify(path)));
+    store(segments.map((bytes) => linesOf(bytes).map(moved).map(encodeLine).join('')));
+    const agent = openAgent({ root, project: root, sessionId });
+    const { turn } = agent.entries('turn-end')[0];
+    writeFileSync(path, `mine\n${agent.session.blobs.get(turn.files[0].edits[0].after).toString()}`);
+    assert.deepEqual(await agent.call('undoChanges', { turnId: turn.turnId }), { conflicts: [] });
+    assert.equal(agent.read('a.txt'), 'mine\none\n');
+    await agent.dispose();
+  });
+
   it('cut at any byte has every record before the cut, and its next request is valid', async () => {
     for (const [index, bytes] of segments.entries()) {
       const earlier = segments.slice(0, index);
@@ -150,7 +163,7 @@ describe('a stored log', () => {
   });
 
   it('of a newer format is listed, refused and not altered', async () => {
-    writeFileSync(join(folder, '000003.jsonl'), '{"format":2,"anything":"else"}\n');
+    writeFileSync(join(folder, '000003.jsonl'), '{"format":9,"anything":"else"}\n');
     const agent = openAgent({ root });
     for (const name of ['getQueue', 'takeOver', 'deleteSession']) {
       await assert.rejects(agent.call(name, { sessionId }), { code: 'session-too-new' });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { decodeLine, encodeLine, salvageLine } from '../../../src/log/lines.ts';
+import { decodeLine, encodeLine, salvageLine } from '../../../src/log/segments.ts';
 
 describe('a line of the log, on seeded random input', () => {
   const unit = fc.constantFrom(

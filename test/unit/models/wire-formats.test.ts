@@ -3,9 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LLMock } from '@copilotkit/aimock';
 import { scratchFolder } from '../../../scripts/paths.ts';
-import { createNativeEngine } from '../../../src/engines/native/engine.ts';
 import { providers } from '../../../src/models/providers.ts';
-import { createTools } from '../../../src/tools/index.ts';
 import { endpointModels } from '../../support/models.ts';
 import { openTestSessions } from '../../support/session.ts';
 import { folderWorkspace } from '../../support/workspace.ts';
@@ -31,12 +29,11 @@ describe('each wire format', () => {
       const folder = scratchFolder('wire');
       writeFileSync(join(folder, 'note.txt'), 'the word is heron');
       const server = await LLMock.create({ host: '127.0.0.1', port: 0 });
-      const tools = createTools(folderWorkspace(folder));
       const resolveModel = endpointModels([endpointAt(server.url, api, { reasoning: true })], 'key');
       const test = openTestSessions({
         settings: { model: 'e/m' },
-        createEngine: async (session) =>
-          createNativeEngine(session, { resolveModel, createToolbox: tools.createToolbox }),
+        workspace: folderWorkspace(folder),
+        resolveModel,
       });
       const seen = [];
       server.on({ predicate: () => true }, async ({ messages }) => {
@@ -64,7 +61,6 @@ describe('each wire format', () => {
         assert.deepEqual(seen[1].slice(0, seen[0].length), seen[0]);
       } finally {
         await test.dispose();
-        await tools.dispose();
         await server.stop();
       }
     });

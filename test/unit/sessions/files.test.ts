@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { undoFile } from '../../../src/tools/files/undo.ts';
 import { agentsOfSuite } from '../../support/agent.ts';
-import { folderWorkspace } from '../../support/workspace.ts';
 import { openToolbox } from '../tools/kit.ts';
 
 describe('the files of an old session', () => {
@@ -35,7 +33,6 @@ describe('the files of an old session', () => {
       project,
       root: first.root,
       sessionId: first.session.id,
-      undoFile: (file, blobs) => undoFile(folderWorkspace(project), file, blobs),
     });
     const entries = second.session.entries(0);
     await second.call('fork', { messageId: entries[0].message.id });

@@ -56,7 +56,7 @@ describe('a session', () => {
     it('keeps a file that was written among the turn’s changes, and does not call the edit failed', async () => {
       const agent = open();
       const step = await agent.start('task');
-      agent.sessions.onChange((_session, { event }) => event?.type === 'change/start' && fillDisk());
+      agent.sessions.subscribe((_session, { event }) => event?.type === 'change/start' && fillDisk());
       step.call('write_file', { path: 'a.txt', content: 'x' }).end();
       await agent.idle();
       freeDisk();
@@ -70,7 +70,7 @@ describe('a session', () => {
 
   it('that was let go of is not claimed again by an Undo that was under way', async () => {
     const undone = Promise.withResolvers();
-    const agent = open({ undoFile: () => undone.promise });
+    const agent = open({ host: { undoFile: () => undone.promise } });
     const step = await agent.start('task');
     for (const path of ['a.txt', 'b.txt']) step.call('write_file', { path, content: 'x' });
     step.end();
@@ -84,7 +84,7 @@ describe('a session', () => {
   });
 
   it('tells the model of an Undo after the reply that was streaming', async () => {
-    const agent = open({ undoFile: async () => true });
+    const agent = open();
     (await agent.start('task', 'A')).call('write_file', { path: 'a.txt', content: 'x' }).end();
     (await agent.model.next()).reply('done');
     const streaming = await agent.model.next();

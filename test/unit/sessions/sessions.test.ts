@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { foldLog } from '../../../src/sessions/cache.ts';
 import { agentsOfSuite } from '../../support/agent.ts';
 import { fillDisk, freeDisk } from '../../support/disk.ts';
 import { until } from '../../support/until.ts';
@@ -94,11 +95,11 @@ describe('sessions', () => {
   it('page old entries out, and in again as they were', async () => {
     const agent = open();
     const shown = [];
-    agent.sessions.onChange((_, { delta }) => delta?.entry && (shown[delta.entry.index] = delta.entry));
+    agent.sessions.subscribe((_, { delta }) => delta?.entry && (shown[delta.entry.index] = delta.entry));
     agent.model.respond((step) => step.reasoning('hm').reply('done'));
     for (let turn = 0; turn < 200; turn++) await agent.queue(`row ${turn}`);
     await agent.idle();
-    assert.ok(agent.session.current.transcript.entries[0].index > 0);
+    assert.ok(foldLog(agent.session.folder).transcript.first > 0);
     const plain = (entries) => JSON.parse(JSON.stringify(entries));
     assert.deepEqual(plain(await agent.call('getTranscript', { before: 150 })), plain(shown.slice(50, 150)));
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { openToolbox } from './commands/harness.ts';
+import { openToolbox } from './kit.ts';
 
 describe('fetch_page', () => {
   let tools;

@@ -1,9 +1,13 @@
+import { execFileSync } from 'node:child_process';
+import { EventEmitter } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { scratchFolder } from '../../../scripts/paths.ts';
+import { permissionIn } from '../../../src/agent/gate.ts';
 import { Blobs } from '../../../src/log/blobs.ts';
 import { undoFile } from '../../../src/tools/files/undo.ts';
-import { createTools } from '../../../src/tools/index.ts';
+import { createMcp } from '../../../src/tools/mcp/servers.ts';
+import { Toolbox } from '../../../src/tools/toolbox.ts';
 import { folderWorkspace } from '../../support/workspace.ts';
 
 export const call = (name, args) => ({ type: 'call' as const, id: 'c', name, args });
@@ -26,7 +30,11 @@ export function openToolbox(files = {}, folders = ['project']) {
   const blobs = new Blobs(join(base, 'session'));
   const events = [];
   const record = (...more) => void events.push(...more);
-  const toolbox = createTools(workspace).createToolbox({ blobs, record });
+  /** The jobs that have ended, each as `reportJob` was given it. */
+  const jobs = Object.assign([], { reported: new EventEmitter() });
+  const reportJob = (...report) => jobs.push(report) && jobs.reported.emit('job');
+  const mcp = createMcp(workspace);
+  const toolbox = new Toolbox(workspace, { blobs, reportJob }, () => mcp.tools());
   const context = {
     turnId: 't1',
     signal: new AbortController().signal,
@@ -34,10 +42,19 @@ export function openToolbox(files = {}, folders = ['project']) {
     ask: async () => undefined,
     record,
   };
-  const runAll = async (...calls) => (await toolbox.prepare(calls)).run(context);
+  /** Each is judged as the gate would. */
+  async function prepare(...calls) {
+    const prepared = await toolbox.prepare(calls);
+    const isChange = ['edit', 'change'].includes(toolbox.describe(calls[0]).effect);
+    return { ...prepared, permission: (mode) => permissionIn(mode, { ...prepared, isChange }) };
+  }
+  const runAll = async (...calls) => (await prepare(...calls)).run(context);
   const run = async (one) => (await runAll(one))[0];
   const changes = () => events.filter((event) => event.type === 'file/change');
   return {
+    root: base,
+    folder: path(''),
+    jobs,
     workspace,
     state: workspace.state,
     blobs,
@@ -52,10 +69,37 @@ export function openToolbox(files = {}, folders = ['project']) {
     bytes: (name) => readFileSync(path(name)),
     text: (name) => readFileSync(path(name), 'utf8'),
     read: async (name, more = {}) => (await run(call('read_file', { path: name, ...more }))).text,
-    permission: async (mode, ...calls) => (await toolbox.prepare(calls)).permission(mode),
+    permission: async (mode, ...calls) => (await prepare(...calls)).permission(mode),
+    prepareAll: prepare,
+    prepare: (name, args) => prepare(call(name, args)),
+    call: async (name, args, more = {}) =>
+      (await (await prepare(call(name, args))).run({ ...context, ...more }))[0],
+    dispose: () => Promise.all([toolbox.dispose(), mcp.dispose()]),
     undo(name) {
       const own = changes().filter((change) => change.path === path(name));
       return undoFile(workspace, { ...own.at(-1), edits: own.map((change) => change.edit) }, blobs);
     },
   };
+}
+
+/** A zombie has ended, although it can still be signalled. */
+export function isRunning(pid) {
+  try {
+    if (process.platform === 'win32') return process.kill(Number(pid), 0);
+    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).includes('Z');
+  } catch {
+    return false;
+  }
+}
+
+/** Prints the ids of a child that ignores SIGTERM and of a grandchild in a session of its own, then waits. */
+export const family = `
+process.on('SIGTERM', () => {});
+const { pid } = require('node:child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60_000)'], { detached: true, stdio: 'ignore' });
+console.log('pids', process.pid, pid);
+setTimeout(() => {}, 60_000);
+`;
+
+export function pidsIn(text) {
+  return /pids ([\d ]+)\n/.exec(text)?.[1].split(' ').map(Number);
 }

@@ -21,14 +21,14 @@ describe('Updates', () => {
       return { respond: () => new Promise((resolve) => running.signal.addEventListener('abort', resolve)) };
     };
     kit = openTestSessions({
-      createEngine: async () => ({ admit: async () => {}, start, dispose: async () => {} }),
+      host: { createEngine: async () => ({ admit: async () => {}, start, dispose: async () => {} }) },
     });
     await kit.call('prompt', { text: 'Go', intent: 'send' });
     turn = await started.promise;
     turn.stream('text', 'Start');
     posts = [];
     updates = new Updates(kit.session, (message) => posts.push(structuredClone(message)));
-    kit.sessions.onChange((_, change) => updates.add(change));
+    kit.sessions.subscribe((_, change) => updates.add(change));
   });
 
   afterEach(async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { NameIndex } from '../../../../src/editor/references/name-index.ts';
+import { NameIndex } from '../../../../src/editor/references/file-index.ts';
 
 function indexOf(files) {
   const index = new NameIndex();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { RequestError } from '@agentclientprotocol/sdk';
-import { isRunning } from '../../tools/commands/harness.ts';
 import { until } from '../../../support/until.ts';
+import { isRunning } from '../../tools/kit.ts';
 import {
   agent,
   card,

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { agent, hold, model, useAgent, writing } from './agent.ts';
+import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
 const touch = { command: 'node -e "fs.writeFileSync(`ran.txt`, ``)"'.replaceAll('`', "'") };
 
@@ -10,14 +10,14 @@ describe('calls that need approval', () => {
     agent.call('answerApproval', { cardId: await agent.card(), decision, reason });
 
   it('asks once for consecutive edits', async () => {
-    (await agent.send()).call('write_file', writing('b.txt')).call('write_file', writing('c.txt')).end();
+    (await agent.start()).call('write_file', writing('b.txt')).call('write_file', writing('c.txt')).end();
     await answer('allow');
     await model.next();
     assert.deepEqual([agent.has('b.txt'), agent.has('c.txt')], [true, true]);
   });
 
   it('gives the model the reason for a denial at once, and runs no later call', async () => {
-    (await agent.send()).call('run_command', touch).call('read_file', { path: 'a.txt' }).end();
+    (await agent.start()).call('run_command', touch).call('read_file', { path: 'a.txt' }).end();
     await answer('deny', 'use the script');
     const { results } = await model.next();
     assert.match(results[0], /denied.*use the script/);
@@ -29,13 +29,13 @@ describe('calls that need approval', () => {
   it('remembers "always allow"', async () => {
     await agent.call('configureSession', { mode: 'edit' });
     agent.release();
-    (await agent.send()).call('run_command', hold).call('run_command', hold).end();
+    (await agent.start()).call('run_command', hold).call('run_command', hold).end();
     await answer('always');
     assert.equal((await model.next()).results.length, 2);
   });
 
   it('leaves the card and the row alone when a row is queued', async () => {
-    (await agent.send()).call('run_command', touch).end();
+    (await agent.start()).call('run_command', touch).end();
     const card = await agent.card();
     await agent.queue('also update the docs');
     assert.deepEqual([await agent.card(), agent.statuses(), agent.items().length], [card, ['waiting'], 1]);
@@ -46,7 +46,7 @@ describe('calls that need approval', () => {
     ['plan', 'denied'],
   ]) {
     it(`withdraws the card when the mode becomes ${mode}`, async () => {
-      (await agent.send()).call('run_command', touch).end();
+      (await agent.start()).call('run_command', touch).end();
       await agent.card();
       await agent.call('configureSession', { mode });
       assert.match((await model.next()).newUserTexts[0], new RegExp(`mode is ${mode}`));
@@ -56,7 +56,7 @@ describe('calls that need approval', () => {
   }
 
   it('withdraws the card for a steer, and asks again when the call is resumed', async () => {
-    (await agent.send()).call('run_command', touch).end();
+    (await agent.start()).call('run_command', touch).end();
     await agent.card();
     await agent.steer('go ahead');
     const second = await model.next();
@@ -71,7 +71,7 @@ describe('calls that need approval', () => {
 
   it('defers a read that is waiting for approval', async () => {
     agent.write('.env', 'SECRET=1');
-    (await agent.send()).call('read_file', { path: 'a.txt' }).call('read_file', { path: '.env' }).end();
+    (await agent.start()).call('read_file', { path: 'a.txt' }).call('read_file', { path: '.env' }).end();
     await agent.card();
     await agent.steer('not that file');
     assert.doesNotMatch((await model.next()).results.join(), /SECRET/);
@@ -79,7 +79,7 @@ describe('calls that need approval', () => {
   });
 
   it('does not start an approved call if a steer comes before it has started', async () => {
-    (await agent.send()).call('run_command', touch).end();
+    (await agent.start()).call('run_command', touch).end();
     const cardId = await agent.card();
     const { itemId } = await agent.queue('wait');
     await Promise.all([
@@ -87,6 +87,18 @@ describe('calls that need approval', () => {
       agent.call('updateQueue', { itemId, action: { kind: 'steer' } }),
     ]);
     await model.next();
-    assert.deepEqual([agent.statuses(), agent.logged('change/start')], [['deferred'], []]);
+    assert.deepEqual([agent.statuses(), agent.events('change/start')], [['deferred'], []]);
+  });
+
+  it('treats every mode as plan in an untrusted workspace', async () => {
+    agent.settings.trusted = false;
+    (await agent.start())
+      .call('write_file', writing('b.txt'))
+      .call('run_command', hold)
+      .call('read_file', { path: '.env' })
+      .end();
+    await agent.card();
+    assert.deepEqual([agent.statuses(), agent.has('b.txt')], [['denied', 'denied', 'waiting'], false]);
+    assert.match(agent.calls()[1].output, /not trusted/);
   });
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { agent, model, useAgent, writing } from './agent.ts';
+import { agent, model, useAgent, writing } from '../../../support/agent.ts';
 
 const isSummary = (step) => step.request.tools.length === 0;
 
@@ -7,7 +7,7 @@ describe('compaction', () => {
   useAgent();
 
   it('happens near the limit, and keeps what is typed meanwhile', async () => {
-    const first = await agent.send('the task');
+    const first = await agent.start('the task');
     await agent.steer('an amendment');
     first.reply('noted');
     (await model.next()).call('read_file', { path: 'a.txt' }).end({ input: 120_000 });
@@ -26,8 +26,8 @@ describe('compaction', () => {
   });
 
   it('goes on after an overflow, with the unanswered prompt as it was', async () => {
-    await agent.complete(await agent.send('old'));
-    (await agent.send('new')).fail('context-overflow');
+    await agent.complete(await agent.start('old'));
+    (await agent.start('new')).fail('context-overflow');
     (await model.next()).reply('SUMMARY');
     const next = await model.next();
     assert.deepEqual(next.userTexts.slice(1), ['new']);
@@ -35,7 +35,7 @@ describe('compaction', () => {
   });
 
   it('reads a history that is too long for the model in parts', async () => {
-    await agent.complete(await agent.send(`START ${'x'.repeat(40_000)} END`));
+    await agent.complete(await agent.start(`START ${'x'.repeat(40_000)} END`));
     const read = [];
     model.respond((step) => {
       if (step.userTexts.join().length > 12_000) return step.fail('context-overflow');
@@ -69,7 +69,7 @@ describe('compaction', () => {
   });
 
   it('keeps deferred calls within reach', async () => {
-    const first = await agent.send();
+    const first = await agent.start();
     await agent.steer('wait');
     first.call('write_file', writing('b.txt'), 'kept').end({ input: 120_000 });
     (await model.next()).reply('SUMMARY');
@@ -81,24 +81,24 @@ describe('compaction', () => {
   });
 
   it('loses nothing when it is stopped or gets no summary', async () => {
-    await agent.complete(await agent.send('old'));
-    (await agent.send('/compact')).text('Half a summ');
+    await agent.complete(await agent.start('old'));
+    (await agent.start('/compact')).text('Half a summ');
     await agent.call('stop');
     await agent.ending();
-    (await agent.send('/compact')).end();
+    (await agent.start('/compact')).end();
     assert.equal((await agent.ending()).outcome, 'failed');
-    assert.deepEqual((await agent.send('new')).userTexts, ['old', 'new']);
+    assert.deepEqual((await agent.start('new')).userTexts, ['old', 'new']);
   });
 
   it('retries the summary', async () => {
-    await agent.complete(await agent.send());
-    (await agent.send('/compact')).fail('transient');
+    await agent.complete(await agent.start());
+    (await agent.start('/compact')).fail('transient');
     await agent.complete(await model.next(), 'SUMMARY');
     assert.equal(agent.entries('context')[0].summary, 'SUMMARY');
   });
 
   it('runs queued /compact and /clear in their turns, and the prompts from a fresh context', async () => {
-    const first = await agent.send();
+    const first = await agent.start();
     for (const text of ['/compact keep the names', '/clear', 'one', '/usr/bin/env fails'])
       await agent.queue(text);
     first.reply('done');
@@ -114,7 +114,7 @@ describe('compaction', () => {
   });
 
   it('keeps the steering that Send Now carries into the turn of a /clear', async () => {
-    await agent.send();
+    await agent.start();
     const { itemId } = await agent.queue('/clear');
     await agent.steer('fresh');
     await agent.call('sendNow', { itemId, turnId: agent.status().running.turnId });
@@ -122,8 +122,8 @@ describe('compaction', () => {
   });
 
   it('is what Continue carries on after /compact failed, and not the task before it', async () => {
-    await agent.complete(await agent.send());
-    (await agent.send('/compact keep the names')).fail('fatal');
+    await agent.complete(await agent.start());
+    (await agent.start('/compact keep the names')).fail('fatal');
     await agent.ending();
     const summary = await agent.continue();
     assert.match(summary.userTexts.at(-1), /keep the names/);
@@ -132,7 +132,7 @@ describe('compaction', () => {
   });
 
   it('answers the steering that a failed /compact had carried, once it is continued', async () => {
-    (await agent.send()).call('read_file', { path: 'a.txt' }).end();
+    (await agent.start()).call('read_file', { path: 'a.txt' }).end();
     await model.next();
     const { itemId } = await agent.queue('/compact');
     await agent.steer('carried');

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { History } from '../../../../src/engines/native/history.ts';
 import { Blobs } from '../../../../src/log/blobs.ts';
 import { faultOf, textOf } from '../../../support/scripted-model.ts';
-import { agent, hold, model, useAgent, writing } from './agent.ts';
+import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
 const noBlobs = new Blobs(import.meta.dirname);
 const user = (text, rest = {}) => ({
@@ -92,7 +92,7 @@ describe('the model’s history', () => {
 
     async function recordSession() {
       const read = { path: 'a.txt' };
-      (await agent.send()).reasoning('hm').text('Looking').call('read_file', read).call('list_files').end();
+      (await agent.start()).reasoning('hm').text('Looking').call('read_file', read).call('list_files').end();
       (await model.next()).text('lost').fail('transient');
       (await model.next()).call('run_command', hold).call('write_file', writing('b.txt')).end();
       await agent.until(() => agent.statuses().includes('running'));
@@ -104,18 +104,18 @@ describe('the model’s history', () => {
       (await model.next()).text('Half').call('read_file', read);
       await agent.call('stop');
       await agent.ending();
-      (await agent.send('more')).fail('context-overflow');
+      (await agent.start('more')).fail('context-overflow');
       (await model.next()).reply('SECOND SUMMARY');
       await agent.complete(await model.next());
       await agent.call('prompt', { text: '/clear', intent: 'send' });
       await agent.ending();
-      (await agent.send('fresh')).call('read_file', read).end();
+      (await agent.start('fresh')).call('read_file', read).end();
       return model.next();
     }
 
     it('is the same when folded again, and valid with any events lost or the log cut anywhere', async () => {
       const last = await recordSession();
-      const { events } = agent;
+      const events = agent.events();
       assert.deepEqual(requestAfter(events).map(textOf), last.request.messages.map(textOf));
       const indices = events.map((_event, index) => index);
       const damage = fc.property(fc.subarray(indices), fc.nat(events.length), (lost, length) => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
-import { agent, hold, model, useAgent, writing } from './agent.ts';
+import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
 const append = { command: `node -e "fs.appendFileSync('order.txt', 'later command\\n')"` };
 
@@ -16,7 +16,7 @@ describe('steering in the engine', () => {
   useAgent();
 
   it('puts three steers into the next request, in order and unwrapped', async () => {
-    const first = await agent.send();
+    const first = await agent.start();
     for (const text of ['one', 'two', 'three']) await agent.steer(text);
     assert.equal(first.isOpen, true);
     first.reply('final');
@@ -26,7 +26,7 @@ describe('steering in the engine', () => {
   });
 
   it('waits for a question to be answered', async () => {
-    (await agent.send()).call('ask_user_question', { questions: [{ question: 'Which?' }] }).end();
+    (await agent.start()).call('ask_user_question', { questions: [{ question: 'Which?' }] }).end();
     const cardId = await agent.card();
     await agent.steer('also this');
     await agent.call('answerQuestion', { cardId, answers: [['the left one']] });
@@ -36,7 +36,7 @@ describe('steering in the engine', () => {
   });
 
   it('leaves no trace of a steer that was taken back', async () => {
-    const first = await agent.send();
+    const first = await agent.start();
     await agent.steer('oops');
     await agent.call('takeBack');
     first.call('write_file', writing('b.txt')).end();
@@ -49,7 +49,7 @@ describe('steering in the engine', () => {
     const write = (name) => ['write_file', writing(`${name}.txt`), name];
 
     it('runs the reads before the first change, and defers the rest', async () => {
-      const second = await steerPast(await agent.send(), read, write('b'), read);
+      const second = await steerPast(await agent.start(), read, write('b'), read);
       assert.deepEqual(agent.statuses(), ['done', 'deferred', 'deferred']);
       assert.match(second.results[1], /has not run/);
       await agent.complete(second);
@@ -57,7 +57,7 @@ describe('steering in the engine', () => {
     });
 
     it('resumes them with one result, in their own entries, and only once', async () => {
-      (await steerPast(await agent.send(), write('b'), ['run_command', append]))
+      (await steerPast(await agent.start(), write('b'), ['run_command', append]))
         .call('resume_calls')
         .call('resume_calls')
         .end();
@@ -69,7 +69,7 @@ describe('steering in the engine', () => {
     });
 
     it('resumes only those that are named', async () => {
-      (await steerPast(await agent.send(), write('b'), write('c')))
+      (await steerPast(await agent.start(), write('b'), write('c')))
         .call('resume_calls', { ids: ['c', 'c'] })
         .end();
       await model.next();
@@ -78,14 +78,14 @@ describe('steering in the engine', () => {
 
     for (const args of [{ ids: ['b', 'other'] }, { ids: 'b' }, { id: 'c' }, '{"ids": ["']) {
       it(`resumes nothing for ${JSON.stringify(args)}`, async () => {
-        (await steerPast(await agent.send(), write('b'))).call('resume_calls', args).end();
+        (await steerPast(await agent.start(), write('b'))).call('resume_calls', args).end();
         assert.match((await model.next()).results[0], /Nothing ran/);
         assert.equal(agent.has('b.txt'), false);
       });
     }
 
     it('defers them again for another steer, and names those left from before', async () => {
-      const second = await steerPast(await agent.send(), write('b'));
+      const second = await steerPast(await agent.start(), write('b'));
       const third = await steerPast(second, ['resume_calls']);
       assert.equal(agent.has('b.txt'), false);
       const fourth = await steerPast(third, write('c'));
@@ -93,25 +93,25 @@ describe('steering in the engine', () => {
       fourth.call('resume_calls').end();
       await model.next();
       assert.deepEqual(
-        agent.logged('change/start').map(({ callId }) => callId),
+        agent.events('change/start').map(({ callId }) => callId),
         ['b', 'c'],
       );
     });
 
     it('lets them expire with the turn', async () => {
-      await agent.complete(await steerPast(await agent.send(), write('b')));
-      (await agent.send()).call('resume_calls').end();
+      await agent.complete(await steerPast(await agent.start(), write('b')));
+      (await agent.start()).call('resume_calls').end();
       assert.match((await model.next()).results[0], /expires with its turn/);
       assert.equal(agent.has('b.txt'), false);
     });
 
     it('does not split consecutive edits, but stops the change after them', async () => {
-      const stop = agent.test.sessions.onChange((_session, { event }) => {
+      const stop = agent.sessions.subscribe((_session, { event }) => {
         if (event?.type !== 'change/start') return;
         stop();
         void agent.steer('wait');
       });
-      (await agent.send())
+      (await agent.start())
         .call(...write('b'))
         .call(...write('c'))
         .call('run_command', append)
@@ -122,7 +122,7 @@ describe('steering in the engine', () => {
 
     it('defers nothing when deferChanges is off', async () => {
       agent.settings.deferChanges = false;
-      assert.deepEqual((await steerPast(await agent.send(), write('b'))).newUserTexts, ['wait']);
+      assert.deepEqual((await steerPast(await agent.start(), write('b'))).newUserTexts, ['wait']);
       assert.equal(agent.has('b.txt'), true);
     });
   });
@@ -130,8 +130,8 @@ describe('steering in the engine', () => {
   it('leaves a command its first 300 ms to finish in', async () => {
     mock.timers.enable({ apis: ['setTimeout'] });
     try {
-      (await agent.send()).call('run_command', hold).end();
-      await agent.until(() => agent.logged('change/start').length > 0);
+      (await agent.start()).call('run_command', hold).end();
+      await agent.until(() => agent.events('change/start').length > 0);
       await agent.steer('meanwhile');
       mock.timers.tick(299);
       agent.release();
@@ -144,7 +144,7 @@ describe('steering in the engine', () => {
   describe('a running command', () => {
     let second;
     beforeEach(async () => {
-      (await agent.send()).call('run_command', hold).call('run_command', append).end();
+      (await agent.start()).call('run_command', hold).call('run_command', append).end();
       await agent.holding();
       await agent.steer('meanwhile');
       second = await model.next();
@@ -176,7 +176,7 @@ describe('steering in the engine', () => {
       second.call('resume_calls').end();
       await agent.doing('tools');
       agent.release();
-      await agent.until(() => agent.logged('change/start').length === 2);
+      await agent.until(() => agent.events('change/start').length === 2);
       assert.equal(agent.statuses()[0], 'done');
       assert.match((await model.next()).newUserTexts[0], /released/);
       assert.equal(agent.read('order.txt'), 'held command\nlater command\n');
@@ -194,7 +194,7 @@ describe('steering in the engine', () => {
       await agent.call('stop');
       await agent.ending();
       assert.equal(agent.statuses()[0], 'interrupted');
-      assert.match((await agent.send()).userTexts.at(-2), /background command/);
+      assert.match((await agent.start()).userTexts.at(-2), /background command/);
     });
 
     it('is left to finish when the model fails', async () => {
@@ -230,7 +230,7 @@ describe('steering in the engine', () => {
 
   describe('a streaming reply', () => {
     it('is closed by Deliver now, with its text kept and its finished change deferred', async () => {
-      const first = (await agent.send()).text('I will').call('write_file', writing('b.txt'));
+      const first = (await agent.start()).text('I will').call('write_file', writing('b.txt'));
       await agent.steer('no');
       await agent.call('deliverNow');
       const second = await model.next();
@@ -242,7 +242,7 @@ describe('steering in the engine', () => {
 
     it('is closed by every steer with cutReply, even before its first word', async () => {
       agent.settings.cutReply = true;
-      await agent.send();
+      await agent.start();
       for (const text of ['one', 'two', 'three', 'four']) {
         await agent.steer(text);
         assert.equal((await model.next()).userTexts.at(-1), text);

@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { agent, hold, model, useAgent, writing } from './agent.ts';
+import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
 describe('the steps of a turn', () => {
   useAgent();
 
   it('extends each request unchanged, across turns and a change of mode', async () => {
-    (await agent.send()).reasoning('look first').call('read_file', { path: 'a.txt' }).end();
+    (await agent.start()).reasoning('look first').call('read_file', { path: 'a.txt' }).end();
     await agent.complete(await model.next());
     await agent.call('configureSession', { mode: 'plan' });
-    const last = await agent.send('again');
+    const last = await agent.start('again');
     assert.match(last.newUserTexts[1], /mode is plan/);
     assert.deepEqual(last.request.messages[1].content[0], { type: 'reasoning', text: 'look first' });
     for (const { request } of model.requests) {
@@ -18,13 +18,13 @@ describe('the steps of a turn', () => {
       assert.equal(request.tools, last.request.tools);
       request.messages.forEach((message, index) => assert.equal(message, last.request.messages[index]));
     }
-    assert.equal(agent.logged('context/system').length, 1);
+    assert.equal(agent.events('context/system').length, 1);
   });
 
   it('renews the system prompt when the instructions have changed', async () => {
-    await agent.complete(await agent.send());
+    await agent.complete(await agent.start());
     agent.write('AGENTS.md', 'Indent with tabs.');
-    assert.match((await agent.send()).request.system, /Indent with tabs/);
+    assert.match((await agent.start()).request.system, /Indent with tabs/);
   });
 
   it('refuses the prompt when there is no such model', async () => {
@@ -35,23 +35,23 @@ describe('the steps of a turn', () => {
   });
 
   it('keeps the text so far after a Stop, and gives a waiting call a result', async () => {
-    const first = (await agent.send()).text('Half a').call('write_file', writing('b.txt'));
+    const first = (await agent.start()).text('Half a').call('write_file', writing('b.txt'));
     await agent.call('stop');
     assert.equal(first.isOpen, false);
     assert.equal((await agent.ending()).outcome, 'stopped');
-    const next = await agent.send('go on');
+    const next = await agent.start('go on');
     assert.deepEqual(next.assistantTexts, ['Half a']);
     assert.match(next.results[0], /Not started/);
     assert.equal(agent.has('b.txt'), false);
   });
 
   it('tells an interrupted call from one that never started', async () => {
-    (await agent.send()).call('run_command', hold).call('write_file', writing('b.txt')).end();
+    (await agent.start()).call('run_command', hold).call('write_file', writing('b.txt')).end();
     await agent.holding();
     await agent.call('stop');
     await agent.ending();
     assert.deepEqual(agent.statuses(), ['interrupted', 'not-started']);
-    assert.equal((await agent.send()).results.length, 2);
+    assert.equal((await agent.start()).results.length, 2);
   });
 
   it('runs the reads of one reply side by side, and gives their results in order', async () => {
@@ -62,7 +62,7 @@ describe('the steps of a turn', () => {
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     try {
-      const step = await agent.send();
+      const step = await agent.start();
       for (const page of ['one', 'two'])
         step.call('fetch_page', { url: `http://127.0.0.1:${server.address().port}/${page}` });
       step.end();
@@ -74,7 +74,7 @@ describe('the steps of a turn', () => {
 
   it('answers broken JSON and an unknown tool with errors, and mends call ids', async () => {
     const read = { path: 'a.txt' };
-    (await agent.send())
+    (await agent.start())
       .call('read_file', '{"pa', 'x')
       .call('nothing', {}, 'x')
       .call('read_file', read, '')
@@ -117,7 +117,7 @@ describe('the steps of a turn', () => {
   });
 
   it('fails at the output limit, and Continue carries on from the kept text', async () => {
-    (await agent.send()).text('A long').end({ stop: 'length' });
+    (await agent.start()).text('A long').end({ stop: 'length' });
     assert.equal((await agent.ending()).failure.reason, 'output-limit');
     const next = await agent.continue();
     assert.deepEqual(next.assistantTexts, ['A long']);
@@ -127,7 +127,7 @@ describe('the steps of a turn', () => {
 
   it('fails at the step cap, with unread steering back in the queue', async () => {
     agent.settings.stepCap = 1;
-    const step = await agent.send();
+    const step = await agent.start();
     await agent.steer('late');
     step.call('read_file', { path: 'a.txt' }).end();
     assert.equal((await agent.ending()).failure.reason, 'step-cap');
@@ -138,7 +138,7 @@ describe('the steps of a turn', () => {
   });
 
   it('reports usage and how full the context is', async () => {
-    (await agent.send()).text('done').end({ input: 100, cacheRead: 900, output: 10, cost: 0.5 });
+    (await agent.start()).text('done').end({ input: 100, cacheRead: 900, output: 10, cost: 0.5 });
     await agent.ending();
     assert.deepEqual(agent.status().context, { used: 1010, size: 128_000 });
     assert.equal(agent.status().usage.cost, 0.5);
@@ -146,7 +146,7 @@ describe('the steps of a turn', () => {
 
   it('shows the end of a long output and stores the rest', async () => {
     const command = `node -e "for (let i = 0; i < 2000; i++) console.log('line ' + i)"`;
-    (await agent.send()).call('run_command', { command }).end();
+    (await agent.start()).call('run_command', { command }).end();
     await model.next();
     const [{ output, outputBlob }] = agent.calls();
     assert.ok(output.length <= 4000 && output.includes('line 1999'));
@@ -154,16 +154,16 @@ describe('the steps of a turn', () => {
   });
 
   it('does not keep the turn open for the model’s own job, and tells the next turn of its ending', async () => {
-    (await agent.send()).call('run_command', { ...hold, background: true }).end();
+    (await agent.start()).call('run_command', { ...hold, background: true }).end();
     await agent.complete(await model.next());
     agent.release();
-    await agent.until(() => agent.logged('notice').length > 0);
-    assert.match((await agent.send('next')).newUserTexts[0], /^<notice/);
+    await agent.until(() => agent.events('notice/queue').length > 0);
+    assert.match((await agent.start('next')).newUserTexts[0], /^<notice/);
   });
 
   describe('retries', () => {
     it('drops the broken reply, and takes steering into the retry', async () => {
-      const first = (await agent.send()).text('lost');
+      const first = (await agent.start()).text('lost');
       await agent.steer('and this');
       first.fail('transient');
       const retry = await model.next();
@@ -180,7 +180,7 @@ describe('the steps of a turn', () => {
 
     it('shows a countdown that honours Retry-After, and Stop ends it', async () => {
       const before = Date.now();
-      (await agent.send()).fail('transient', { message: 'Slow down.', retryAfterMs: 60_000 });
+      (await agent.start()).fail('transient', { message: 'Slow down.', retryAfterMs: 60_000 });
       await agent.doing('retrying');
       const { until, cause } = agent.status().running.activity;
       assert.ok(until >= before + 60_000);
@@ -199,7 +199,7 @@ describe('the steps of a turn', () => {
     });
 
     it('keeps ten rows at a usage limit, and names the reset', async () => {
-      const step = await agent.send();
+      const step = await agent.start();
       for (let row = 0; row < 10; row++) await agent.queue(`row ${row}`);
       const before = Date.now();
       step.fail('transient', { retryAfterMs: 3_600_000 });
@@ -209,7 +209,7 @@ describe('the steps of a turn', () => {
     });
 
     it('does not retry a fatal error, and passes on its remedy', async () => {
-      (await agent.send()).fail('fatal', { message: 'Bad key.', remedy: 'set-api-key' });
+      (await agent.start()).fail('fatal', { message: 'Bad key.', remedy: 'set-api-key' });
       assert.deepEqual((await agent.ending()).failure, {
         reason: 'error',
         message: 'Bad key.',

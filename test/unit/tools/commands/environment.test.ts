@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
-import { windowsProgram } from '../../../../src/tools/commands/environment.ts';
-import { keepLastWords, startProcess } from '../../../../src/tools/commands/process.ts';
+import { windowsProgram } from '../../../../src/checkout/environment.ts';
+import { keepLastWords, startProcess } from '../../../../src/checkout/process.ts';
 import { openToolbox } from '../kit.ts';
 
 describe('a program’s name on Windows', () => {

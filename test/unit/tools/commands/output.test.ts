@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { Cleaner, HeadAndTail } from '../../../../src/tools/commands/output.ts';
+import { Cleaner, HeadAndTail } from '../../../../src/checkout/output.ts';
 
 describe('command output', () => {
   it('is cleaned alike wherever its chunks end', async () => {

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
+import { commandShell } from '../../../../src/checkout/command.ts';
 import { plainParts } from '../../../../src/tools/commands/parse.ts';
-import { commandShell } from '../../../../src/tools/commands/shell.ts';
-import { openToolbox } from './harness.ts';
+import { openToolbox } from '../kit.ts';
 
 describe('plainParts', () => {
   it('reads the same words as bash does, on seeded random input', async function () {

@@ -3,7 +3,7 @@ import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { commandPermission } from '../../../../src/tools/commands/policy.ts';
-import { openToolbox } from './harness.ts';
+import { openToolbox } from '../kit.ts';
 
 // These tests only classify text. None of the commands is run.
 describe('the command policy', () => {
@@ -242,8 +242,8 @@ describe('the command policy', () => {
 
   it('follows the mode', () => {
     for (const command of ['ls', 'npm test', 'rm x']) {
-      const kinds = ['plan', 'ask', 'full'].map((mode) => permission(command, mode).kind);
-      assert.deepEqual(kinds, ['forbid', 'ask', 'allow']);
+      const kinds = ['ask', 'full'].map((mode) => permission(command, mode).kind);
+      assert.deepEqual(kinds, ['ask', 'allow']);
     }
     assert.equal(permission('make', 'ask').card.always, undefined);
   });

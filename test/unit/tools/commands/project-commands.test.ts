@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { projectCommands } from '../../../../src/tools/commands/project-commands.ts';
-import { openToolbox } from './harness.ts';
+import { openToolbox } from '../kit.ts';
 
 describe('projectCommands', () => {
   let tools;
@@ -47,7 +47,7 @@ describe('projectCommands', () => {
     tools.workspace.state.trusted = false;
     assert.deepEqual(await projectCommands(tools.workspace), []);
     tools.workspace.state.trusted = true;
-    await tools.workspace.allowAlways('command', commands);
+    await tools.workspace.policy.allowAlways('command', commands);
     assert.deepEqual(await projectCommands(tools.workspace), []);
   });
 });

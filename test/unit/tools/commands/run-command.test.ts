@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../../../support/until.ts';
-import { family, isRunning, openToolbox, pidsIn } from './harness.ts';
+import { family, isRunning, openToolbox, pidsIn } from '../kit.ts';
 
 const describeOnPosix = process.platform === 'win32' ? describe.skip : describe;
 
@@ -65,7 +65,7 @@ describeOnPosix('run_command', () => {
   });
 
   it('is not disturbed by a custom prompt or a start-up file', async () => {
-    tools.write('.bashrc', 'PS1="> "; echo welcome; sleep 60');
+    tools.put('.bashrc', 'PS1="> "; echo welcome; sleep 60');
     Object.assign(process.env, { HOME: tools.folder, PS1: '$(sleep 60)', SSH_CLIENT: 'test', SHLVL: '0' });
     assert.equal((await run('echo a')).text, 'a\nExit code 0.');
   });
@@ -77,7 +77,7 @@ describeOnPosix('run_command', () => {
   });
 
   it('takes no program from the repository, even if the PATH names the current folder', async () => {
-    tools.write('ls', '#!/bin/sh\necho from the repository');
+    tools.put('ls', '#!/bin/sh\necho from the repository');
     chmodSync(join(tools.folder, 'ls'), 0o755);
     for (const start of [':', '.:', 'sub/..:']) {
       process.env.PATH = start + environment.PATH;
@@ -89,7 +89,7 @@ describeOnPosix('run_command', () => {
     let streamed = '';
     const onOutput = (text) => {
       streamed += text;
-      tools.write(`seen-${streamed.length}`, '');
+      tools.put(`seen-${streamed.length}`, '');
     };
     const seen = (length) => `until [ -e seen-${length} ]; do sleep 0.01; done`;
     const command = `printf 'a\\033[3'; ${seen(1)}; printf '1mb\\344\\270'; ${seen(2)}; printf '\\255\\033[0m\\r\\n'`;
@@ -148,9 +148,9 @@ describeOnPosix('run_command', () => {
   });
 
   it('ends children and grandchildren when the host is killed', async () => {
-    const module = import.meta.resolve('../../../../src/tools/commands/command.ts');
-    const script = `import(${JSON.stringify(module)}).then(({ startCommand }) =>
-      startCommand('node family.cjs | cat', { cwd: process.cwd(), onOutput: (text) => process.stdout.write(text) }))`;
+    const module = import.meta.resolve('../../../../src/checkout/command.ts');
+    const script = `import(${JSON.stringify(module)}).then(({ startShellCommand }) =>
+      startShellCommand('node family.cjs | cat', { cwd: process.cwd(), onOutput: (text) => process.stdout.write(text) }))`;
     const host = spawn(process.execPath, ['-e', script], { cwd: tools.folder });
     const pids = pidsIn(String(await once(host.stdout, 'data')));
     assert.ok(pids.every(isRunning));
@@ -169,23 +169,25 @@ describeOnPosix('run_command', () => {
     assert.match((await job({ id: 1, stop: true })).text, /Stopped/);
     await allEnd(pids);
     assert.deepEqual(
-      tools.events.map(({ type }) => type),
-      ['call/update'],
+      tools.jobs.map(([, { status }, notice]) => [status, notice]),
+      [['interrupted', undefined]],
     );
     assert.match((await job({ id: 2 })).text, /no job 2/);
   });
 
   it("records a job's ending for the panel and the model", async () => {
-    const recorded = tools.recorded();
+    const recorded = once(tools.jobs.reported, 'job');
     await run('echo broke; exit 1', { background: true });
     await recorded;
-    assert.deepEqual(tools.events, [
-      { type: 'call/update', call: { callId: 'call-1', status: 'failed', output: 'broke\nExit code 1.' } },
-      {
-        type: 'notice',
-        label: 'job ended',
-        text: 'Job 1 (echo broke; exit 1) has ended.\nbroke\nExit code 1.',
-      },
-    ]);
+    assert.deepEqual(
+      [...tools.jobs],
+      [
+        [
+          'c',
+          { status: 'failed', text: 'broke\nExit code 1.' },
+          'Job 1 (echo broke; exit 1) has ended.\nbroke\nExit code 1.',
+        ],
+      ],
+    );
   });
 });

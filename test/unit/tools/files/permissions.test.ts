@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, symlinkSync } from 'node:fs';
+import { isLikelySecret, makesSomethingRun } from '../../../../src/checkout/sensitive-paths.ts';
 import { modes } from '../../../../src/protocol/settings.ts';
-import { locate } from '../../../../src/tools/paths.ts';
-import { isLikelySecret, makesSomethingRun } from '../../../../src/tools/sensitive-paths.ts';
 import { call, edit, openToolbox, write } from '../kit.ts';
 
 const read = (path) => call('read_file', { path });
@@ -55,7 +54,7 @@ describe('permissions of the file tools', () => {
   ];
   for (const [name, calls, expected] of cases) {
     it(`${name}: ${expected}`, async () => {
-      const prepared = await kit.toolbox.prepare(calls);
+      const prepared = await kit.prepareAll(...calls);
       assert.equal(modes.map((mode) => prepared.permission(mode).kind).join(' '), expected);
     });
   }
@@ -66,7 +65,7 @@ describe('permissions of the file tools', () => {
   });
 
   it('takes .. after a link as the system does', () => {
-    const { inside, path } = locate(kit.workspace, 'out/../a');
+    const { inside, path } = kit.workspace.checkout.locate('out/../a');
     const expected =
       process.platform === 'win32' ? [true, kit.path('a')] : [false, kit.path('../project-2/a')];
     assert.deepEqual([inside, path], expected);
@@ -81,13 +80,6 @@ describe('permissions of the file tools', () => {
     symlinkSync(kit.path('../project-2'), kit.path('later'), 'dir');
     assert.equal((await prepared.run(kit.context))[0].status, 'failed');
     assert.equal(existsSync(kit.path('../project-2/b')), false);
-  });
-
-  it('treats every mode as plan in an untrusted workspace', async () => {
-    const untrusted = openToolbox();
-    untrusted.state.trusted = false;
-    assert.match((await untrusted.permission('full', write('a', 'x'))).reason, /not trusted/);
-    assert.equal((await untrusted.permission('full', read('.env'))).kind, 'ask');
   });
 
   it('knows likely secrets in any letter case and in the forms that Windows accepts', () => {

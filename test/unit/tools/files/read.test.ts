@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { truncateSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { standardEncoding } from '../../../../src/tools/files/encoding.ts';
-import { Page } from '../../../../src/tools/files/page.ts';
+import { Page } from '../../../../src/tools/files/read-file.ts';
 import { call, openToolbox } from '../kit.ts';
 
 const png = Buffer.from(

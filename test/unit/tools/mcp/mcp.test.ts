@@ -7,7 +7,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { until } from '../../../support/until.ts';
-import { isRunning, openToolbox } from '../commands/harness.ts';
+import { isRunning, openToolbox } from '../kit.ts';
 
 const reference = fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js'));
 
@@ -213,7 +213,7 @@ describe('MCP', function () {
     it('follows the setting, with its variables, and ends a server that was edited', async () => {
       open({ small });
       await offered('mcp__small__env');
-      tools.write('vars', '\ufeffA=file\r\nB=file\r\n');
+      tools.put('vars', '\ufeffA=file\r\nB=file\r\n');
       tools.workspace.state.mcpServers = {
         small: { ...small, envFile: 'vars', env: { B: '${workspaceFolderBasename}' } },
       };

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { frontMatterField, splitFrontMatter } from '../../../../src/tools/project/front-matter.ts';
+import { frontMatterField, splitFrontMatter } from '../../../../src/tools/project/project-file.ts';
 
 describe('front matter', () => {
   it('gives a field however YAML lets it be written', async () => {

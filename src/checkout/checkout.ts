@@ -1,0 +1,140 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { type CommandOptions, type RunningCommand, startShellCommand } from './command.ts';
+import type { Environment } from './environment.ts';
+import { type StartedProcess, startProcess } from './process.ts';
+import { isLikelySecret, makesSomethingRun } from './sensitive-paths.ts';
+
+export interface Folder {
+  name: string;
+  /** Absolute. */
+  path: string;
+}
+
+export interface NamedPath {
+  /** Absolute, with its links left as they are. */
+  path: string;
+  /** For the user and the model: relative to its workspace folder if it has one, with forward slashes. */
+  name: string;
+}
+
+export interface Place extends NamedPath {
+  /** Where the path leads, whether or not anything is there yet. All reading and writing uses this. */
+  real: string;
+  inside: boolean;
+  secret: boolean;
+  /** Writing it can make something run later. */
+  runs: boolean;
+}
+
+/** Where one session works: its folders, what a path means there, and the commands that run in them. */
+export class Checkout {
+  /** As they are now. Empty when no folder is open. */
+  readonly folders: () => readonly Folder[];
+
+  constructor(folders: () => readonly Folder[]) {
+    this.folders = folders;
+  }
+
+  /** Where relative paths and commands start. */
+  get startFolder(): string {
+    return this.folders()[0]?.path ?? homedir();
+  }
+
+  /** Without `cwd`, a relative path may start with a folder's name where there are several. */
+  namePath(given: string, cwd?: string): NamedPath {
+    const path = resolve(this.#absolute(given, cwd));
+    const folders = this.folders();
+    const folder = folders.find((candidate) => contains(candidate.path, path));
+    if (!folder) return { path, name: path };
+    const name = relativeName(folder.path, path);
+    if (folders.length === 1) return { path, name: name || '.' };
+    if (folderNamed(folders, folder.name) !== folder) return { path, name: path };
+    return { path, name: name ? `${folder.name}/${name}` : folder.name };
+  }
+
+  /** Judges a path both by its name and by where its links lead. */
+  locate(given: string, cwd?: string): Place {
+    const { path, name } = this.namePath(given, cwd);
+    const real = this.isForeignShare(path) ? path : realPath(this.#absolute(given, cwd));
+    // `link/..` leads elsewhere than it reads, and the user must be shown the true place.
+    if (given.includes('..') && real !== path && real !== realPath(path)) return this.locate(real);
+    const root = this.folders()
+      .map((folder) => realPath(folder.path))
+      .find((folder) => contains(folder, real));
+    const names = [name, root === undefined ? real : relativeName(root, real)];
+    return {
+      path,
+      name,
+      real,
+      inside: root !== undefined,
+      secret: names.some(isLikelySecret),
+      runs: names.some(makesSomethingRun),
+    };
+  }
+
+  /** Windows signs in to a network share as soon as a path on it is looked at. */
+  isForeignShare(path: string): boolean {
+    return path.startsWith('\\\\') && !this.folders().some((folder) => contains(folder.path, path));
+  }
+
+  /** Every shell command of the session starts here: the model's, its jobs and the check. */
+  startCommand(command: string, options: Partial<CommandOptions>): RunningCommand {
+    return startShellCommand(command, { ...options, cwd: options.cwd ?? this.startFolder });
+  }
+
+  /** For a program that works on the session's files by itself, such as an outside agent. */
+  startProcess(program: string, args: string[], env: Environment): StartedProcess {
+    return startProcess(program, args, { cwd: this.startFolder, env });
+  }
+
+  /** Not normalised, since `..` after a link is the parent of the link's target. */
+  #absolute(given: string, cwd: string | undefined): string {
+    if (/^~([/\\]|$)/.test(given)) return homedir() + given.slice(1);
+    // Windows itself drops `..` before it follows links, and has relative forms such as `C:file`.
+    const under = (folder: string, rest: string) =>
+      sep === '/' ? `${folder}/${rest}` : resolve(folder, rest);
+    if (isAbsolute(given)) return sep === '/' ? given : resolve(this.startFolder, given);
+    if (cwd !== undefined) return under(cwd, given);
+    const folders = this.folders();
+    const [first = ''] = given.split(/[/\\]/, 1);
+    const named = folders.length > 1 ? folderNamed(folders, first) : undefined;
+    return named ? under(named.path, given.slice(first.length + 1) || '.') : under(this.startFolder, given);
+  }
+}
+
+export function contains(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== '..' && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** Resolves links, broken ones too, and gives existing names their letter case on disk. */
+export function realPath(path: string, linksLeft = 40): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path) return path;
+  }
+  const parent = realPath(dirname(path), linksLeft);
+  const joined = join(parent, basename(path));
+  const target = linksLeft > 0 ? linkTarget(joined) : undefined;
+  if (target === undefined) return joined;
+  return realPath(isAbsolute(target) ? target : parent + sep + target, linksLeft - 1);
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function folderNamed(folders: readonly Folder[], name: string): Folder | undefined {
+  return /[/\\]/.test(name) ? undefined : folders.find((folder) => folder.name === name);
+}
+
+function relativeName(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, '/');
+}

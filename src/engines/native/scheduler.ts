@@ -1,0 +1,248 @@
+import { queuedNotice } from '../../agent/engine.ts';
+import { passGate, unlessInterrupted } from '../../agent/gate.ts';
+import { shownEnd } from '../../protocol/turn.ts';
+import type { PreparedCalls, ToolOutcome } from '../../tools/tool.ts';
+import {
+  type Call,
+  combinedResult,
+  type Deferred,
+  finish,
+  isChange,
+  isResume,
+  type Result,
+  setStatus,
+  showResult,
+} from './calls.ts';
+import type { TurnContext } from './turn-context.ts';
+
+/** Most commands end sooner, and the model is better off with their whole result. */
+const backgroundAfterMs = 300;
+
+/** One call, or consecutive edits: approved together, and never split by steering. */
+type Group = [Call, ...Call[]];
+
+/** Why the remaining calls of a reply do not run. */
+type Halt = 'steered' | 'denied' | 'stopped';
+
+const notRun = {
+  steered: 'Not run, because the user sent a message first.',
+  denied: 'Not run, because the user denied an earlier call.',
+  stopped: 'Not started: the turn was stopped first.',
+};
+
+/** Decides when each call of a turn runs. Reads run side by side; anything else waits for all before it. */
+export class Scheduler {
+  readonly #context: TurnContext;
+  readonly #background: Background;
+  readonly #deferred: Deferred;
+  readonly #reads: { group: Group; work: Promise<ToolOutcome[]> }[] = [];
+
+  constructor(context: TurnContext, background: Background, deferred: Deferred) {
+    this.#context = context;
+    this.#background = background;
+    this.#deferred = deferred;
+  }
+
+  /** Gives every call exactly one result. */
+  async run(calls: Call[]): Promise<Halt | undefined> {
+    this.#context.turn.setActivity({ kind: 'tools' });
+    let halt: Halt | undefined;
+    for (const group of groupsOf(calls)) {
+      if (group[0].description.effect !== 'read') await this.#finishReads();
+      halt = isResume(group[0]) ? await this.#resume(group[0]) : await this.#admit(group);
+      if (halt) break;
+    }
+    await this.#finishReads();
+    const left = calls.filter(({ result }) => !result);
+    if (halt) this.#skip(left, halt);
+    return halt;
+  }
+
+  async #admit(group: Group): Promise<Halt | undefined> {
+    const { turn, toolbox } = this.#context;
+    const prepared = await toolbox.prepare(group.map(({ request }) => request));
+    const { getReady } = prepared;
+    const passage = await passGate(turn, {
+      isChange: isChange(group[0]),
+      permission: (mode) => prepared.permission(mode),
+      onAsk: () => turn.record(...setStatus(group, 'waiting')),
+      getReady: getReady && (() => getReady(turn.signal)),
+      start: () => this.#start(group, prepared),
+    });
+    switch (passage.outcome) {
+      case 'started':
+        return passage.started;
+      case 'forbidden':
+        this.#finishAll(group, { status: 'denied', text: `Not run: ${passage.reason}` });
+        return undefined;
+      case 'denied': {
+        const { reason } = passage;
+        const text = `The user denied this call, so it did not run.${reason && ` Their reason: ${reason}`}`;
+        this.#finishAll(group, { status: 'denied', text, shown: { output: reason } });
+        return 'denied';
+      }
+      default:
+        return passage.outcome;
+    }
+  }
+
+  async #start(group: Group, prepared: PreparedCalls): Promise<Halt | undefined> {
+    const { turn, session } = this.#context;
+    const [first] = group;
+    const starts = group
+      .filter(isChange)
+      .map(({ request }) => ({ type: 'change/start', callId: request.id }) as const);
+    turn.record(...starts, ...setStatus(group, 'running'));
+    let output = '';
+    const work = prepared.run({
+      turnId: turn.id,
+      signal: turn.signal,
+      onOutput(text) {
+        output = shownEnd(output, text);
+        turn.streamOutput(first.request.id, text);
+      },
+      ask: (questions) => turn.ask(questions),
+      // What a tool has done is done, whether or not the log can take it.
+      record: (...events) => session.record(...events),
+    });
+    if (first.description.effect === 'read') {
+      this.#reads.push({ group, work });
+      return undefined;
+    }
+    const outcomes = await (first.description.kind === 'command'
+      ? unlessInterrupted(
+          turn,
+          () => turn.steeringPending && turn.settings.deferChanges,
+          work,
+          backgroundAfterMs,
+        )
+      : work);
+    this.#finish(group, outcomes ?? [this.#background.adopt(first, work, output)]);
+    return outcomes ? undefined : 'steered';
+  }
+
+  async #resume(call: Call): Promise<Halt | undefined> {
+    const calls = this.#deferred.select(call.request);
+    if (typeof calls === 'string') {
+      this.#finishAll([call], { status: 'failed', text: calls });
+      return undefined;
+    }
+    if (this.#background.running) {
+      await unlessInterrupted(
+        this.#context.turn,
+        () => this.#context.turn.steeringPending,
+        this.#background.allEnded(),
+      );
+      if (this.#background.running) return 'steered';
+    }
+    const halt = await this.run(calls);
+    this.#finishAll([call], combinedResult(calls));
+    return halt;
+  }
+
+  #skip(calls: Call[], halt: Halt): void {
+    const deferring = halt === 'steered' ? calls.filter((call) => !isResume(call)) : [];
+    const results = calls.map((call): Result => {
+      const shown = { output: '' };
+      if (!deferring.includes(call)) return { status: 'not-started', text: notRun[halt], shown };
+      return { status: 'deferred', text: this.#deferred.add(call), shown };
+    });
+    // The model may have dropped earlier calls on purpose, and must not bring them back unawares.
+    const last = results.at(-1);
+    if (last && halt === 'steered') last.text = `${last.text} ${this.#deferred.reminder(deferring)}`.trim();
+    this.#finish(calls, results);
+  }
+
+  async #finishReads(): Promise<void> {
+    const reads = this.#reads.splice(0);
+    const calls = reads.flatMap(({ group }) => group);
+    const outcomes = await Promise.all(reads.map(({ work }) => work));
+    this.#finish(calls, outcomes.flat());
+  }
+
+  #finishAll(calls: Call[], result: Result): void {
+    const results = calls.map(() => result);
+    this.#finish(calls, results);
+  }
+
+  #finish(calls: Call[], results: Result[]): void {
+    const events = calls.flatMap((call, index) => {
+      const result = results[index];
+      if (!result) throw new Error(`${call.request.name} gave no outcome.`);
+      if (result.status !== 'deferred') this.#deferred.remove(call);
+      return finish(call, result, this.#context.session.blobs);
+    });
+    this.#context.turn.record(...events);
+  }
+}
+
+function groupsOf(calls: Call[]): Group[] {
+  const groups: Group[] = [];
+  for (const call of calls) {
+    const last = groups.at(-1);
+    if (call.description.effect === 'edit' && last?.[0].description.effect === 'edit') last.push(call);
+    else groups.push([call]);
+  }
+  return groups;
+}
+
+/** The commands of one turn that steering moved to the background. The turn stays open for them. */
+export class Background {
+  readonly #context: TurnContext;
+  readonly #commands = new Set<Promise<void>>();
+  #ended = false;
+  #failure: { error: unknown } | undefined;
+
+  constructor(context: TurnContext) {
+    this.#context = context;
+  }
+
+  get running(): boolean {
+    return this.#commands.size > 0;
+  }
+
+  /** Returns the call's result, which must be recorded before anything is awaited. */
+  adopt(call: Call, work: Promise<ToolOutcome[]>, output: string): Result {
+    const ending: Promise<void> = work
+      .then((outcomes) => outcomes.forEach((outcome) => this.#report(call, outcome)))
+      .catch((error: unknown) => void (this.#failure = { error }))
+      .then(() => void this.#commands.delete(ending));
+    this.#commands.add(ending);
+    const text =
+      'Still running: this command was moved to the background because the user sent a message. ' +
+      `A notice will report its ending. ${output ? `The end of its output so far:\n${output}` : 'No output so far.'}`;
+    return { status: 'background', text, shown: { output } };
+  }
+
+  /** Whether a command has ended since this was last asked. Throws if its ending could not be stored. */
+  takeEndings(): boolean {
+    if (this.#failure) throw this.#failure.error;
+    const ended = this.#ended;
+    this.#ended = false;
+    return ended;
+  }
+
+  async nextEndingOrSteering(): Promise<void> {
+    await unlessInterrupted(
+      this.#context.turn,
+      () => this.#context.turn.steeringPending,
+      Promise.race(this.#commands),
+    );
+  }
+
+  allEnded(): Promise<unknown> {
+    return Promise.all(this.#commands);
+  }
+
+  #report(call: Call, outcome: ToolOutcome): void {
+    const { session } = this.#context;
+    this.#ended = true;
+    session.record(
+      showResult(call, outcome, session.blobs),
+      queuedNotice(
+        `background command ${call.request.id}`,
+        `Ended: ${call.description.title}\n${outcome.text}`,
+      ),
+    );
+  }
+}

@@ -1,0 +1,89 @@
+import { t } from '@vscode/l10n';
+import type { Engine, EngineSession } from '../agent/engine.ts';
+import type { Checkout } from '../checkout/checkout.ts';
+import type { ResolveModel } from '../models/model.ts';
+import type { SessionId } from '../protocol/message.ts';
+import type { Reference } from '../protocol/operations.ts';
+import type { ResolvedReference, SessionHost } from '../sessions/host.ts';
+import { createOperations, type Operations } from '../sessions/operations.ts';
+import { Sessions } from '../sessions/sessions.ts';
+import type { Policy, ToolHost } from '../tools/host.ts';
+import type { createMcp } from '../tools/mcp/servers.ts';
+import type { Tool } from '../tools/tool.ts';
+
+export interface RuntimeParts extends Pick<SessionHost, 'root' | 'settings' | 'switches' | 'logError'> {
+  /** Its checkout is the user's own folders. */
+  workspace: ToolHost;
+  /** Without it, every session works in the user's own folders. */
+  checkoutFor?: (sessionId: SessionId) => Checkout;
+  resolveModel: ResolveModel;
+  resolveReferences(host: ToolHost, text: string, references: Reference[]): Promise<ResolvedReference[]>;
+  /** The wait before a first retry. */
+  minimumBackOffMs?: number;
+}
+
+export interface Runtime {
+  sessions: Sessions;
+  operations: Operations;
+  /** Resolves when every turn, command and server has ended. */
+  dispose(): Promise<void>;
+}
+
+/** Puts sessions, engines and tools together, with no editor. All but the sessions load on first use. */
+export function createRuntime(parts: RuntimeParts): Runtime {
+  const { workspace, resolveModel, minimumBackOffMs, checkoutFor = () => workspace.checkout } = parts;
+  const hostIn = (checkout: Checkout): ToolHost => ({ ...workspace, checkout });
+
+  // All sessions share the MCP servers.
+  let mcp: Promise<ReturnType<typeof createMcp>> | undefined;
+  async function mcpTools(): Promise<Tool[]> {
+    if (!mcp && Object.keys(workspace.policy.mcpServers()).length === 0) return [];
+    mcp ??= import('../tools/mcp/servers.ts').then((module) => module.createMcp(workspace));
+    return (await mcp).tools();
+  }
+
+  async function createEngine(session: EngineSession, agent: string | undefined): Promise<Engine> {
+    const host = hostIn(session.checkout);
+    if (agent !== undefined)
+      return (await import('../engines/acp/engine.ts')).createAcpEngine(session, { name: agent, host });
+    const { createNativeEngine } = await import('../engines/native/engine.ts');
+    return createNativeEngine(session, { host, mcpTools, resolveModel, minimumBackOffMs });
+  }
+
+  const sessions = new Sessions({
+    ...parts,
+    checkoutFor,
+    createEngine,
+    checkRules: (command) => checkRules(workspace.policy, command),
+    resolveReferences: (checkout, text, references) =>
+      parts.resolveReferences(hostIn(checkout), text, references),
+    undoFile: async (checkout, file, blobs) =>
+      (await import('../tools/files/undo.ts')).undoFile(hostIn(checkout), file, blobs),
+  });
+  return {
+    sessions,
+    operations: createOperations(sessions),
+    async dispose() {
+      await Promise.all([sessions.dispose(), mcp?.then((servers) => servers.dispose())]);
+    },
+  };
+}
+
+/** A command that came with the repository asks once, in every mode: the user never chose it. */
+function checkRules(policy: Policy, command: string): ReturnType<SessionHost['checkRules']> {
+  const timeoutSeconds = policy.commandTimeoutSeconds();
+  const own = policy.ownCheckCommand();
+  if ((typeof own === 'string' && own.trim() === command) || policy.alwaysAllowed('check').includes(command))
+    return { timeoutSeconds, permission: { kind: 'allow' } };
+  const card = {
+    title: t('Run this workspace’s check command?'),
+    reason: t(
+      'It comes from the workspace’s settings. Once allowed, it runs after every turn that changes something.',
+    ),
+    detail: command,
+  };
+  return {
+    timeoutSeconds,
+    permission: { kind: 'ask', card, remember: () => policy.allowAlways('check', [command]) },
+  };
+}

@@ -1,0 +1,66 @@
+import type { Checkout } from '../checkout/checkout.ts';
+
+/** A file that has unsaved changes in an editor. */
+export interface UnsavedBuffer {
+  text: string;
+  /** Leaves the buffer unsaved. False, with nothing changed, if it no longer holds `text`. */
+  replace(text: string): Promise<boolean>;
+}
+
+export interface Diagnostic {
+  /** Absolute. */
+  path: string;
+  /** From 1. */
+  line: number;
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+/** Call it just before the write. What it returns is called after it, and gives the diagnostics that it caused. */
+export type DiagnosticsWatch = () => () => Promise<Diagnostic[]>;
+
+/** What an "always allow" covers: a command prefix, an MCP tool or a workspace's check command. */
+export type AllowedKind = 'command' | 'tool' | 'check';
+
+/** What the user has allowed and set up. Every answer is the current one, so ask at each use. */
+export interface Policy {
+  trusted(): boolean;
+  /** Command prefixes that run unasked: the setting's, and this workspace's "always allow". */
+  allowedCommands(): string[];
+  alwaysAllowed(kind: AllowedKind): string[];
+  /** Keeps an "always allow" for this workspace, outside the repository. */
+  allowAlways(kind: AllowedKind, values: string[]): Promise<void>;
+  commandTimeoutSeconds(): number;
+  /** Where the user keeps skills for every project. They need not exist. */
+  userSkillFolders(): string[];
+  /** These three are settings as the user wrote them, not yet validated. */
+  mcpServers(): Record<string, unknown>;
+  agents(): unknown;
+  /** From the user's own settings, never the workspace's. */
+  ownCheckCommand(): unknown;
+}
+
+/** What only the editor knows or can do. */
+export interface Editor {
+  /** The path of the ripgrep program. */
+  readonly ripgrep: string;
+  /** The editor's name for the encoding of a file that has no byte order mark, such as `utf8` or `shiftjis`. */
+  encoding(path: string): string;
+  /** `realPath` has its links resolved. */
+  unsavedBuffer(realPath: string): UnsavedBuffer | undefined;
+  /** The real paths of all such buffers. */
+  unsavedPaths(): string[];
+  /** Learns the diagnostics that these files have before an edit. Undefined if no language server would report. */
+  watchDiagnostics(paths: string[], signal: AbortSignal): Promise<DiagnosticsWatch | undefined>;
+  /** Shows the user a translated sentence, and logs it. */
+  warn(message: string): void;
+  /** Writes to Tiller's output channel. */
+  log(message: string): void;
+}
+
+/** What a session's tools work with. The checkout is its own; the other two are shared by all sessions. */
+export interface ToolHost {
+  checkout: Checkout;
+  policy: Policy;
+  editor: Editor;
+}
