@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type CallToolResult,
   type Client,
@@ -119,10 +120,22 @@ function outcomeOf(
       return `[${causeOf(error)}]`;
     }
   });
-  const text = lines.join('\n') || JSON.stringify(structuredContent) || '(no output)';
+  if (structuredContent !== undefined && !lines.some((line) => saysTheSame(line, structuredContent)))
+    lines.push(JSON.stringify(structuredContent));
+  const text = lines.join('\n') || '(no output)';
   return {
     status: isError ? 'failed' : 'done',
     text: new HeadAndTail().add(text).toString(),
     ...(images.length > 0 && { images }),
   };
+}
+
+/** Servers often repeat a structured result as text, or wrap their text as its only field. */
+function saysTheSame(text: string, structured: unknown): boolean {
+  if (isDeepStrictEqual(Object.values(structured ?? {}), [text])) return true;
+  try {
+    return isDeepStrictEqual(JSON.parse(text), structured);
+  } catch {
+    return false;
+  }
 }

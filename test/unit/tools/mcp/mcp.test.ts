@@ -15,7 +15,7 @@ const reference = fileURLToPath(import.meta.resolve('@modelcontextprotocol/serve
 const smallServer = `
 require('node:fs').appendFileSync(__dirname + '/pids', process.pid + '\\n');
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
-const names = ['crash', 'grow', 'flood', 'env', 'cwd', 'a.b', 'a/b', 'x'.repeat(80)];
+const names = ['crash', 'grow', 'flood', 'env', 'cwd', 'a.b', 'a/b', 'x'.repeat(80), 'answer'];
 console.log('Starting up');
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
@@ -26,6 +26,7 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
   }
   if (method === 'tools/list') send({ id, result: { tools: names.map((name) => ({ name, inputSchema: { type: 'object' } })) } });
   if (method !== 'tools/call') return;
+  if (params.name === 'answer') return send({ id, result: params.arguments });
   if (params.name === 'crash') process.exit(1);
   if (params.name === 'grow') names.push('new'), send({ method: 'notifications/tools/list_changed' });
   const texts = { flood: 'x'.repeat(1e6), cwd: process.cwd(), env: [process.env.A, process.env.B].join() };
@@ -192,6 +193,20 @@ describe('MCP', function () {
       assert.equal(pids().length, 2);
     });
 
+    it('keeps a structured result beside the text, unless the text says the same', async () => {
+      open({ small });
+      await offered('mcp__small__answer');
+      const shown = async (structuredContent, ...texts) => {
+        const content = texts.map((text) => ({ type: 'text', text }));
+        return (await tools.call('mcp__small__answer', { content, structuredContent })).text;
+      };
+      assert.equal(await shown({ ids: [1, 2] }, 'Found 2.'), 'Found 2.\n{"ids":[1,2]}');
+      assert.equal(await shown({ ids: [1, 2] }), '{"ids":[1,2]}');
+      assert.equal(await shown({ a: 1, b: 2 }, 'Found:', '{ "b": 2, "a": 1 }'), 'Found:\n{ "b": 2, "a": 1 }');
+      assert.equal(await shown({ a: 1, b: 2 }, '{"a":1}'), '{"a":1}\n{"a":1,"b":2}');
+      assert.equal(await shown({ result: 'a file' }, 'a file'), 'a file');
+    });
+
     it('takes up a new tool only when the next turn asks', async () => {
       open({ small });
       await offered('mcp__small__grow');
@@ -206,7 +221,7 @@ describe('MCP', function () {
       open({ 'my server': small });
       await until(async () => (await names()).length > 0);
       const all = await names();
-      assert.equal(new Set(all.filter((name) => /^[\w-]{1,64}$/.test(name))).size, 8);
+      assert.equal(new Set(all.filter((name) => /^[\w-]{1,64}$/.test(name))).size, 9);
       assert.equal((await tools.call(all[6], {})).text, 'a/b');
     });
 
