@@ -7,7 +7,7 @@ import { startAnnouncing } from './app/announcements.ts';
 import { App } from './app/app.tsx';
 import { returnToChatOnActivity, showChat, showPage } from './app/page.ts';
 import { addReferences, receiveReturnedMessages } from './composer/drafts.ts';
-import { recoverUnacknowledged, submit } from './composer/submit.ts';
+import { recoverUnanswered, submit } from './composer/submit.ts';
 import { ignoreRepeats } from './controls/keys.ts';
 import { onHostMessage } from './host/bridge.ts';
 import { act } from './host/store.ts';
@@ -32,7 +32,7 @@ function runCommand(command: PanelCommand): void {
   }
 }
 
-void act('ready').then(recoverUnacknowledged);
+void act('ready').then(recoverUnanswered);
 onHostMessage((message) => message.type === 'command' && runCommand(message.command));
 receiveReturnedMessages();
 ignoreRepeats();

@@ -1,12 +1,25 @@
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { AllowedKind } from '../tools/host.ts';
 import { plain } from './log.ts';
+import { readStored, writeStored } from './stored-json.ts';
 
-const keyOf = (kind: AllowedKind) => `alwaysAllowed.${kind}`;
+/** By the workspace file or the folder. `storageUri` changes while an earlier extension host is still alive. */
+function fileOf({ globalStorageUri }: vscode.ExtensionContext, kind: AllowedKind): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  const key = hash('sha256', String(workspaceFile ?? workspaceFolders?.[0]?.uri)).slice(0, 16);
+  return join(globalStorageUri.fsPath, 'always-allowed', `${key}.${kind}.json`);
+}
 
+/** Read at each use, so that what one window takes back holds in the others. */
 export function alwaysAllowed(context: vscode.ExtensionContext, kind: AllowedKind): string[] {
-  return context.workspaceState.get<string[]>(keyOf(kind), []);
+  const file = fileOf(context, kind);
+  // An earlier release kept them in the editor's state. They count until the first change here.
+  const values = existsSync(file) ? readStored(file) : context.workspaceState.get(`alwaysAllowed.${kind}`);
+  return Array.isArray(values) ? values.filter((value) => typeof value === 'string') : [];
 }
 
 export async function setAlwaysAllowed(
@@ -14,7 +27,7 @@ export async function setAlwaysAllowed(
   kind: AllowedKind,
   values: string[],
 ) {
-  await context.workspaceState.update(keyOf(kind), [...new Set(values)]);
+  writeStored(fileOf(context, kind), [...new Set(values)]);
 }
 
 /** Lets the user take back what they always allowed in this workspace. */

@@ -23,6 +23,9 @@ export const panelSchemas = {
   openExport: z.object(session),
   /** Lets the user pick the session that takes this one's rows. */
   moveQueue: z.object(session),
+  /** Stores a session's draft, and whatever else the page holds that its log lacks. Only the page reads it. */
+  saveUnsent: z.object({ sessionId: text.check(z.regex(/^[\w-]+$/)), unsent: z.unknown() }),
+  listUnsent: z.object({ except: z.array(text) }),
   setBusyEnter: z.object({ busyEnter: z.enum(['queue', 'steer']) }),
   setComposerFocus: z.object({ focused: z.boolean() }),
   /** Opens the model picker for the session, or for one row. `source` skips to that kind of model. */
@@ -66,6 +69,7 @@ export interface FoundReferences {
 }
 
 interface PanelResults {
+  listUnsent: Record<SessionId, unknown>;
   findReferences: FoundReferences;
   findSymbols: ReferenceChoice[];
   resolveUris: ReferenceChoice[];
@@ -130,6 +134,7 @@ export type PanelCommand =
 export type HostMessage =
   | { type: 'response'; id: string; result?: unknown; error?: RequestError }
   | { type: 'environment'; environment: Environment }
-  | { type: 'view'; view: SessionView }
+  /** `unsent` is what `saveUnsent` last stored for that session. */
+  | { type: 'view'; view: SessionView; unsent?: unknown }
   | { type: 'update'; update: SessionUpdate }
   | { type: 'command'; command: PanelCommand };

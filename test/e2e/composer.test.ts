@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as panel from '../support/panel.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
@@ -159,6 +159,39 @@ describe('the composer', () => {
     await expectRows('accepted');
   });
 
+  it('shows the messages that the host has not answered, and delivers each once when it is back', async () => {
+    await startTurn();
+    const flag = join(workbench.project, 'back');
+    const away = workbench.evaluate((_, flag) => {
+      const { existsSync } = process.getBuiltinModule('node:fs');
+      while (!existsSync(flag)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    }, flag);
+    try {
+      await workbench.send('alpha');
+      await workbench.send('bravo');
+      await workbench.expectTexts('sending', ['alpha', 'bravo']);
+      await panel.expectAccessible(workbench);
+    } finally {
+      writeFileSync(flag, '');
+      await away;
+    }
+    await expectRows('alpha', 'bravo');
+    await workbench.expectTexts('sending', []);
+  });
+
+  it('queues on Enter after "Build a queue before starting", until the queue is started', async () => {
+    await workbench.panel.getByRole('button', { name: 'Build a queue before starting' }).click();
+    await expectGestures('Queue', 'Send');
+    await workbench.send('alpha');
+    await workbench.reloadWebview();
+    await workbench.send('bravo');
+    await expectRows('alpha', 'bravo');
+    assert.equal(model.requests.length, 0);
+    await workbench.panel.getByRole('button', { name: 'Start', exact: true }).click();
+    await panel.expectTurns(model, ['alpha', 'bravo']);
+    await expectGestures('Send', 'Queue');
+  });
+
   it('recalls earlier prompts with Up, and comes back with Down', async () => {
     (await startTurn('second')).reply('Done');
     await panel.expectTurns(model, ['second']);
@@ -190,6 +223,46 @@ describe('the composer', () => {
     const [{ messageId }] = (await workbench.api('getQueue', { sessionId })).items;
     const { result } = await panel.postRaw(workbench, 'getMessage', { sessionId, messageId });
     assert.ok(result.text === `Look: ${text}`);
+  });
+});
+
+describe('a reload of the window, with no time to spare', function () {
+  this.timeout(120_000);
+
+  it('keeps the draft of a new session, and does not bring back one that was sent', async () => {
+    await workbench.composer.fill('half a thought');
+    await workbench.reloadWindow();
+    await expectDraft('half a thought');
+    await workbench.composer.press('Enter');
+    await model.next();
+    await workbench.reloadWindow();
+    await workbench.expectTexts('user-message', ['half a thought']);
+    await expectDraft('');
+  });
+
+  it('keeps a steer that was just taken back, and a fresh "always allow"', async () => {
+    const touch = (step) => step.call('run_command', { command: 'touch again' }).end();
+    const step = await startTurn();
+    touch(step);
+    await workbench.byId('approval-always').click();
+    await model.next();
+    await workbench.send('on second thoughts', 'ControlOrMeta+Enter');
+    await workbench.byId('take-back').click();
+    await expectDraft('on second thoughts');
+    await workbench.reloadWindow();
+    await expectDraft('on second thoughts');
+    await workbench.composer.press('Enter');
+    touch(await model.next());
+    (await model.next()).reply('Done');
+    await panel.expectIdle(workbench);
+
+    const forgetting = workbench.command('tiller.forgetAlwaysAllowed');
+    await workbench.pick('touch');
+    await workbench.page.keyboard.press('Enter');
+    await forgetting;
+    await workbench.send('Once more');
+    touch(await model.next());
+    await workbench.byId('approval').waitFor();
   });
 });
 

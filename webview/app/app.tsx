@@ -16,7 +16,7 @@ import { SessionList } from '../sessions/sessions.tsx';
 import { Settings } from '../settings/settings.tsx';
 import { Header } from './header.tsx';
 import { focusPage, showChat, shownPage } from './page.ts';
-import { Jobs, Todos } from './progress.tsx';
+import { Jobs, Sending, Todos } from './progress.tsx';
 import { Welcome } from './welcome.tsx';
 import './app.css';
 
@@ -105,6 +105,7 @@ function Panel() {
           {page === 'chat' && <Jobs />}
           <Note />
           {page === 'chat' && <Queue key={sessionId.value} />}
+          <Sending />
           <Composer />
         </div>
         <Announcer />

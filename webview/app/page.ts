@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import { composerInput, focusComposer } from '../composer/input.ts';
-import { pageState } from '../host/page-state.ts';
+import { sending } from '../composer/submit.ts';
 import { sessionId } from '../host/store.ts';
 
 type Page = 'chat' | 'sessions' | 'settings';
@@ -25,7 +25,7 @@ export function showChat(): void {
 
 /** Another session, or a message just sent, is what the user wants to see. */
 export function returnToChatOnActivity(): void {
-  const lastSent = computed(() => pageState.value.unacknowledged.at(-1));
+  const lastSent = computed(() => sending.value.at(-1));
   sessionId.subscribe(() => (shownPage.value = 'chat'));
   lastSent.subscribe((sent) => {
     if (sent) shownPage.value = 'chat';

@@ -1,9 +1,10 @@
 import { t } from '@vscode/l10n';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { focusComposer } from '../composer/input.ts';
+import { sending } from '../composer/submit.ts';
 import { Icon, IconButton } from '../controls/controls.tsx';
 import { formatNumber } from '../host/locale.ts';
-import { act, status } from '../host/store.ts';
+import { act, queue, status } from '../host/store.ts';
 
 const icons = { pending: 'circle-large', active: 'record', done: 'pass' };
 
@@ -58,6 +59,39 @@ export function Jobs() {
           />
         </li>
       ))}
+    </ul>
+  );
+}
+
+/** The host usually answers within a frame, and that wait is not worth a flicker. */
+const noticeableMs = 300;
+
+/** Messages that the host has not taken yet: the connection is down, or an attachment is slow. */
+export function Sending() {
+  const waiting = sending.value.filter(({ messageId }) =>
+    queue.value!.items.every((item) => item.messageId !== messageId),
+  );
+  const isWaiting = waiting.length > 0;
+  const [isLate, setLate] = useState(false);
+  useEffect(() => {
+    setLate(false);
+    const timer = isWaiting ? setTimeout(() => setLate(true), noticeableMs) : undefined;
+    return () => clearTimeout(timer);
+  }, [isWaiting]);
+  if (!isLate || !isWaiting) return null;
+  return (
+    <ul class="jobs" tabIndex={0} aria-label={t('Not delivered yet')}>
+      {waiting.map(({ messageId, draft }) => {
+        const text = draft.text.slice(0, 500) || (draft.attachments[0]?.name ?? '');
+        return (
+          <li key={messageId} data-testid="sending">
+            <Icon name="watch" />
+            <span class="job-text" title={text}>
+              {t('Sending: {0}', text)}
+            </span>
+          </li>
+        );
+      })}
     </ul>
   );
 }

@@ -1,9 +1,10 @@
 import { t } from '@vscode/l10n';
 import { focusComposer } from '../composer/input.ts';
 import { describeIntent } from '../composer/labels.ts';
+import { buildQueue, buildsQueue } from '../composer/submit.ts';
 import { Icon } from '../controls/controls.tsx';
 import { Button } from '../controls/toolkit.tsx';
-import { act, queue, status } from '../host/store.ts';
+import { act, status } from '../host/store.ts';
 
 function FirstRun() {
   const sources = [
@@ -58,9 +59,9 @@ function Introduction() {
       ))}
       <Button
         appearance="link"
-        disabled={!queue.value!.autoRun}
+        disabled={buildsQueue.value}
         title={t('Switch Auto-run off, so that queued messages wait until you switch it on')}
-        onClick={() => act('setAutoRun', { enabled: false }).then(focusComposer)}
+        onClick={() => buildQueue().then(focusComposer)}
       >
         {t('Build a queue before starting')}
       </Button>
@@ -71,7 +72,7 @@ function Introduction() {
 /** Stands in for the transcript until there is one. */
 export function Welcome() {
   return (
-    <div class="page welcome" tabIndex={queue.value!.autoRun ? undefined : 0}>
+    <div class="page welcome" tabIndex={buildsQueue.value ? 0 : undefined}>
       {status.value!.model === undefined ? <FirstRun /> : <Introduction />}
     </div>
   );

@@ -134,8 +134,8 @@ function GestureButton({ gesture }: { gesture: Gesture }) {
 
 /** Says what Enter and the other gesture do right now, and does it on a click. */
 function Gestures() {
-  const { busy } = composerState.value;
-  const other = busy ? 'alternate' : 'queue';
+  const { busy, buildsQueue } = composerState.value;
+  const other = busy || buildsQueue ? 'alternate' : 'queue';
   const sentence = (gesture: Gesture) =>
     t('{0}: {1}.', gestureKeys[gesture], describeIntent(intentOf(gesture, composerState.value)).name);
   return (

@@ -3,21 +3,16 @@ import { messageOf } from '../../src/protocol/errors.ts';
 import type { MessageId, SessionId } from '../../src/protocol/message.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 import { request } from '../host/bridge.ts';
-import { pageState, updatePageState } from '../host/page-state.ts';
+import { saveUnsent, unsentOf, updateUnsent } from '../host/page-state.ts';
 import { note, queue, readOnly, sessionId } from '../host/store.ts';
 import { type Draft, emptyDraft, joinDrafts, withReference } from './draft.ts';
 import { focusComposer } from './input.ts';
 
 /** The shown session's draft. */
-export const draft = computed(() => pageState.value.drafts[sessionId.value ?? ''] ?? emptyDraft);
+export const draft = computed(() => unsentOf(sessionId.value).draft);
 
 export function changeDraft(change: (draft: Draft) => Draft, id: SessionId = sessionId.peek()!): void {
-  updatePageState(({ drafts: { [id]: before = emptyDraft, ...others } }) => {
-    const after = change(before);
-    const { text, attachments, references, pastes } = after;
-    const holdsSomething = [text, attachments, references, pastes].some(({ length }) => length > 0);
-    return { drafts: holdsSomething ? { ...others, [id]: after } : others };
-  });
+  updateUnsent(id, (before) => ({ draft: change(before.draft) }));
 }
 
 export function addToDraft(id: SessionId, added: Partial<Draft>): void {
@@ -32,18 +27,19 @@ export function addReferences(choices: ReferenceChoice[], id?: SessionId): void 
   }, id);
 }
 
-/** The draft and `received` are saved together, so a reload at any point adds the message exactly once. */
+/** The draft and `received` are on disk before the log lets go, so a reload at any point adds the message once. */
 async function receive(sessionId: SessionId, messageId: MessageId): Promise<void> {
-  if (!pageState.peek().received.includes(messageId)) {
+  if (!unsentOf(sessionId).received.includes(messageId)) {
     const { text, attachments } = await request('getMessage', { sessionId, messageId });
     batch(() => {
       addToDraft(sessionId, { text, attachments });
-      updatePageState(({ received }) => ({ received: [...received, messageId] }));
+      updateUnsent(sessionId, ({ received }) => ({ received: [...received, messageId] }));
     });
     if (document.hasFocus()) focusComposer();
   }
+  await saveUnsent(sessionId);
   await request('claimReturned', { sessionId, messageId });
-  updatePageState(({ received }) => ({ received: received.filter((id) => id !== messageId) }));
+  updateUnsent(sessionId, ({ received }) => ({ received: received.filter((id) => id !== messageId) }));
 }
 
 /** Puts the messages that Take back, Fork and Move to composer return into the draft. */

@@ -7,13 +7,15 @@ export type Gesture = 'enter' | 'alternate' | 'queue';
 
 export interface ComposerState {
   busy: boolean;
+  /** The user is lining up a new session's tasks before any of them starts. */
+  buildsQueue?: boolean;
   busyEnter: BusyEnter;
 }
 
 /** The one submission policy. */
-export function intentOf(gesture: Gesture, { busy, busyEnter }: ComposerState): Intent {
+export function intentOf(gesture: Gesture, { busy, buildsQueue, busyEnter }: ComposerState): Intent {
   if (gesture === 'queue') return 'queue';
-  if (!busy) return 'send';
+  if (!busy) return buildsQueue && gesture === 'enter' ? 'queue' : 'send';
   if (gesture === 'enter') return busyEnter;
   return busyEnter === 'queue' ? 'steer' : 'queue';
 }

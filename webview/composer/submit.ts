@@ -1,21 +1,42 @@
-import { batch, computed, signal } from '@preact/signals';
+import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../../src/protocol/errors.ts';
-import type { Intent, TurnId } from '../../src/protocol/message.ts';
+import type { Intent, MessageId, SessionId, TurnId } from '../../src/protocol/message.ts';
 import { request } from '../host/bridge.ts';
-import { pageState, type SentMessage, updatePageState } from '../host/page-state.ts';
-import { act, environment, note, queue, readOnly, sentCount, sessionId, status } from '../host/store.ts';
+import { type SentMessage, unsentOf, updateUnsent } from '../host/page-state.ts';
+import {
+  act,
+  environment,
+  hasEntries,
+  note,
+  queue,
+  readOnly,
+  sentCount,
+  sessionId,
+  status,
+} from '../host/store.ts';
 import { takeUploads, uploads } from './attach.ts';
 import { contentOf, emptyDraft, isBlank } from './draft.ts';
-import { addToDraft, changeDraft, draft } from './drafts.ts';
+import { addToDraft, draft } from './drafts.ts';
 import { type Gesture, intentOf, isBusy, type ComposerState } from './policy.ts';
 
 /** The turn that this page has asked to stop. An Enter can come before the host's snapshot says so. */
 const stoppedTurn = signal<TurnId>();
 const busy = computed(() => !!queue.value && isBusy(queue.value) && queue.value.turnId !== stoppedTurn.value);
 
+/** From "Build a queue before starting" until something starts, or Auto-run is switched on. */
+export const buildsQueue = computed(
+  () => !!unsentOf(sessionId.value).buildsQueue && !queue.value!.autoRun && !hasEntries.value,
+);
+
+export async function buildQueue(): Promise<void> {
+  updateUnsent(sessionId.value!, () => ({ buildsQueue: true }));
+  await act('setAutoRun', { enabled: false });
+}
+
 export const composerState = computed<ComposerState>(() => ({
   busy: busy.value,
+  buildsQueue: buildsQueue.value,
   busyEnter: environment.value?.busyEnter ?? 'queue',
 }));
 
@@ -36,24 +57,41 @@ export async function stop(): Promise<void> {
   if (!(await act('stop'))) stoppedTurn.value = undefined;
 }
 
+/** The shown session's messages that the host has not answered for. */
+export const sending = computed(() => unsentOf(sessionId.value).sending);
+
+/** Those that this page is seeing to. Any other was left by the page before a reload. */
+const underWay = new Set<MessageId>();
+
 /** Forgets a sent message. One that the host has not accepted goes back to its session's draft. */
-function settle(sent: SentMessage, accepted: boolean): void {
+function settle(id: SessionId, sent: SentMessage, accepted: boolean): void {
   batch(() => {
-    updatePageState(({ unacknowledged }) => ({
-      unacknowledged: unacknowledged.filter(({ messageId }) => messageId !== sent.messageId),
+    updateUnsent(id, (before) => ({
+      sending: before.sending.filter(({ messageId }) => messageId !== sent.messageId),
     }));
-    if (!accepted) addToDraft(sent.sessionId, sent.draft);
+    if (!accepted) addToDraft(id, sent.draft);
   });
+  underWay.delete(sent.messageId);
 }
 
-async function post(sent: SentMessage, intent: Intent, turnId: TurnId | undefined): Promise<void> {
-  const { sessionId, messageId } = sent;
+async function post(
+  id: SessionId,
+  sent: SentMessage,
+  intent: Intent,
+  turnId: TurnId | undefined,
+): Promise<void> {
   try {
-    await request('prompt', { sessionId, messageId, intent, turnId, ...contentOf(sent.draft) });
-    settle(sent, true);
+    await request('prompt', {
+      sessionId: id,
+      messageId: sent.messageId,
+      intent,
+      turnId,
+      ...contentOf(sent.draft),
+    });
+    settle(id, sent, true);
   } catch (error) {
     note(messageOf(error));
-    settle(sent, false);
+    settle(id, sent, false);
   }
 }
 
@@ -66,19 +104,20 @@ export function submit(gesture: Gesture): void {
   if (gesture === 'alternate' && alternateDelivers.value) return void act('deliverNow');
   if (!hasMessage.value) return;
 
-  const sent = { sessionId: id, messageId: crypto.randomUUID(), draft: draft.value };
+  const sent = { messageId: crypto.randomUUID(), draft: draft.value };
+  underWay.add(sent.messageId);
   const intent = intentOf(gesture, composerState.value);
   const turnId = busy.value ? queue.value?.turnId : undefined;
   const uploading = takeUploads(id);
 
-  if (uploading.length === 0 && !lastWaiting) void post(sent, intent, turnId);
+  if (uploading.length === 0 && !lastWaiting) void post(id, sent, intent, turnId);
   else {
     const waiting = Promise.all([Promise.all(uploading), lastWaiting]).then(([uploaded]) => {
       if (lastWaiting === waiting) lastWaiting = undefined;
       const attachments = [...sent.draft.attachments, ...uploaded.filter((image) => image !== undefined)];
       const whole = { ...sent, draft: { ...sent.draft, attachments } };
-      if (uploaded.includes(undefined)) settle(whole, false);
-      else void post(whole, intent, turnId);
+      if (uploaded.includes(undefined)) settle(id, whole, false);
+      else void post(id, whole, intent, turnId);
     });
     lastWaiting = waiting;
   }
@@ -86,19 +125,24 @@ export function submit(gesture: Gesture): void {
   batch(() => {
     note('');
     if (intent !== 'queue') sentCount.value++;
-    changeDraft(() => emptyDraft);
-    updatePageState(({ unacknowledged }) => ({ unacknowledged: [...unacknowledged, sent] }));
+    updateUnsent(id, (before) => ({ draft: emptyDraft, sending: [...before.sending, sent] }));
   });
 }
 
-const leftByLastPage = pageState.peek().unacknowledged;
+async function recover(id: SessionId, sent: SentMessage): Promise<void> {
+  underWay.add(sent.messageId);
+  const accepted = await request('wasAccepted', { sessionId: id, messageId: sent.messageId }).catch(
+    () => false,
+  );
+  settle(id, sent, accepted);
+  if (!accepted) note(t('A message was not sent before the panel reloaded. It is back in its composer.'));
+}
 
 /** Gives back what the page before a reload sent and the host never got. Nothing is sent again unasked. */
-export async function recoverUnacknowledged(): Promise<void> {
-  for (const sent of leftByLastPage) {
-    const { sessionId, messageId } = sent;
-    const accepted = await request('wasAccepted', { sessionId, messageId }).catch(() => false);
-    settle(sent, accepted);
-    if (!accepted) note(t('A message was not sent before the panel reloaded. It is back in its composer.'));
-  }
+export function recoverUnanswered(): void {
+  effect(() => {
+    // In a read-only session they are another window's, and may still be on their way.
+    const left = readOnly.value ? [] : sending.value.filter(({ messageId }) => !underWay.has(messageId));
+    for (const sent of left) void untracked(() => recover(sessionId.value!, sent));
+  });
 }

@@ -7,6 +7,7 @@ import type { QueueSnapshot } from '../../src/protocol/queue.ts';
 import type { SessionStatus, SessionView } from '../../src/protocol/session.ts';
 import type { Entry, TranscriptDelta } from '../../src/protocol/transcript.ts';
 import { onHostMessage, request } from './bridge.ts';
+import { adoptUnsent } from './page-state.ts';
 
 // What the host last said. These are undefined only until its first message.
 export const sessionId = signal<SessionId>();
@@ -57,6 +58,7 @@ onHostMessage((message) =>
     if (message.type === 'environment') environment.value = message.environment;
     if (message.type === 'view') {
       if (message.view.sessionId !== sessionId.value) noteText.value = '';
+      adoptUnsent(message.view.sessionId, message.unsent);
       sessionId.value = message.view.sessionId;
       status.value = message.view.status;
       queue.value = message.view.queue;

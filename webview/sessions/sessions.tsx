@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { SessionId } from '../../src/protocol/message.ts';
 import type { SessionSummary } from '../../src/protocol/session.ts';
 import { showChat } from '../app/page.ts';
@@ -10,7 +10,7 @@ import { Grid, type RowProps, useKeptFocus } from '../controls/grid.tsx';
 import { consume } from '../controls/keys.ts';
 import { Button, TextField } from '../controls/toolkit.tsx';
 import { formatAge, formatDateTime, formatNumber } from '../host/locale.ts';
-import { pageState } from '../host/page-state.ts';
+import { adoptUnsent, pageState } from '../host/page-state.ts';
 import { act, sessionId, sessionId as shownId } from '../host/store.ts';
 import './sessions.css';
 
@@ -19,18 +19,25 @@ const refreshMs = 2000;
 
 /** A session that was left before its first message is in no list, but its draft must stay within reach. */
 function StrayDrafts({ sessions }: { sessions: SessionSummary[] }) {
-  const stray = Object.entries(pageState.value.drafts).filter(
-    ([id, draft]) =>
-      draft.text && id !== sessionId.value && !sessions.some((known) => known.sessionId === id),
-  );
-  return stray.slice(-3).map(([id, draft]) => (
+  useEffect(() => {
+    void act('listUnsent', { except: sessions.map((known) => known.sessionId) }).then((answer) => {
+      for (const [id, unsent] of Object.entries(answer?.result ?? {})) adoptUnsent(id, unsent);
+    });
+  }, []);
+  const stray = Object.entries(pageState.value.unsent)
+    .filter(
+      ([id, { draft }]) =>
+        draft.text && id !== sessionId.value && !sessions.some((known) => known.sessionId === id),
+    )
+    .toSorted(([, a], [, b]) => b.changedAt - a.changedAt);
+  return stray.slice(0, 3).map(([id, { draft }]) => (
     <Button
       key={id}
       appearance="link"
       onClick={async () => {
         if (!(await act('newSession'))) return;
-        changeDraft(() => emptyDraft, id);
         addToDraft(sessionId.value!, draft);
+        changeDraft(() => emptyDraft, id);
         showChat();
       }}
     >

@@ -10,6 +10,7 @@ import { onProgress, type PanelParts } from '../shown-session.ts';
 import { EnvironmentWatcher } from './environment.ts';
 import { pageHtml } from './page.ts';
 import { createRouter, type Router } from './requests.ts';
+import { UnsentFiles } from './unsent.ts';
 import { Updates } from './updates.ts';
 
 /** Long enough for the page to have drawn, and less than anyone needs to write a prompt. */
@@ -19,6 +20,7 @@ const warmAfterMs = 400;
 export class Panel {
   readonly #parts: PanelParts;
   readonly #environment: EnvironmentWatcher;
+  readonly #unsent: UnsentFiles;
   readonly #route: Router;
   readonly #listeners: vscode.Disposable;
   #view: vscode.WebviewView | undefined;
@@ -33,8 +35,11 @@ export class Panel {
     this.#environment = new EnvironmentWatcher(parts, (environment) => {
       if (this.#updates) this.#post({ type: 'environment', environment });
     });
+    this.#unsent = new UnsentFiles(parts.sessions.host.root);
     this.#route = createRouter(parts, {
       ready: () => this.#ready(),
+      saveUnsent: ({ sessionId, unsent }) => this.#unsent.write(sessionId, unsent),
+      listUnsent: ({ except }) => this.#unsent.readAll(except),
       allowProjectCommands: () => this.#environment.allowProjectCommands(),
     });
     this.#listeners = vscode.Disposable.from(
@@ -185,6 +190,7 @@ export class Panel {
   }
 
   #post(message: HostMessage): void {
+    if (message.type === 'view') message.unsent = this.#unsent.read(message.view.sessionId);
     if (this.#view?.visible) this.#view.webview.postMessage(message).then(undefined, logError);
   }
 }

@@ -26,7 +26,7 @@ const opening = () => import('./open.ts');
 /** Reaches the handler with no await, so requests take effect in the order sent. */
 export function createRouter(
   parts: PanelParts,
-  own: Pick<Handlers, 'ready' | 'allowProjectCommands'>,
+  own: Pick<Handlers, 'ready' | 'saveUnsent' | 'listUnsent' | 'allowProjectCommands'>,
 ): Router {
   const { context, host, sessions, operations, shown } = parts;
   const handlers: Handlers = {

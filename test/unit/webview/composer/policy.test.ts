@@ -11,6 +11,14 @@ describe('the submission policy', () => {
     assert.deepEqual(intents(false, 'steer'), ['send', 'send', 'queue']);
   });
 
+  it('queues on Enter while the user builds a queue, and still sends on Ctrl/Cmd+Enter', () => {
+    const state = { busy: false, buildsQueue: true, busyEnter: 'steer' } as const;
+    assert.deepEqual(
+      gestures.map((gesture) => intentOf(gesture, state)),
+      ['queue', 'send', 'queue'],
+    );
+  });
+
   it('gives Enter the preference and Ctrl/Cmd+Enter the other intent while a turn runs', () => {
     assert.deepEqual(intents(true, 'queue'), ['queue', 'steer', 'queue']);
     assert.deepEqual(intents(true, 'steer'), ['steer', 'queue', 'queue']);
