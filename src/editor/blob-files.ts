@@ -7,13 +7,14 @@ const scheme = 'tiller-blob';
 /** The editor takes the tab's title and language from `name`. Without a blob, the file is empty. */
 export function blobUri(sessionId: SessionId, blob: BlobId | undefined, name: string): vscode.Uri {
   const path = `/${name.replaceAll('\\', '/').replace(/^\/+/, '')}`;
-  return vscode.Uri.from({ scheme, path, query: `${sessionId}/${blob ?? ''}` });
+  // Not in the query, which the image viewer replaces, nor in the path, which a diff would show as a rename.
+  return vscode.Uri.from({ scheme, authority: `${sessionId}.${blob ?? ''}`, path });
 }
 
 /** Serves blobs as read-only files, so that the editor decodes them as it does the originals, and shows images. */
 export function registerBlobFiles(sessions: Sessions): vscode.Disposable {
   const readFile = (uri: vscode.Uri) => {
-    const [sessionId = '', blob] = uri.query.split('/');
+    const [sessionId = '', blob] = uri.authority.split('.');
     if (!blob) return new Uint8Array();
     const blobs = sessions.has(sessionId) ? sessions.open(sessionId).blobs : undefined;
     if (!blobs?.has(blob)) throw vscode.FileSystemError.FileNotFound(uri);

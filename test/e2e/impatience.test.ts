@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { runMonkey } from '../support/monkey.ts';
 import { expectFocus, giveImage, rowOf, startTurn } from '../support/panel.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
+import { until } from '../support/until.ts';
 
 describe('an impatient user', () => {
   /** The second click comes once the page has answered the first. */
@@ -82,6 +83,13 @@ describe('an impatient user', () => {
     await workbench.send('Look');
     await workbench.byId('user-message').getByRole('button', { name: 'shot.png' }).click();
     await workbench.page.getByRole('tab', { name: 'shot.png' }).waitFor();
+    const isDrawn = () => document.querySelector('body.image img')?.naturalWidth === 1;
+    await until(async () =>
+      (await Promise.all(workbench.page.frames().map((frame) => frame.evaluate(isDrawn)))).includes(true),
+    );
+    // The viewer is a webview too, which the panel's locators would match.
+    await workbench.command('workbench.action.closeActiveEditor');
+    await until(async () => (await workbench.page.locator('iframe.webview').count()) === 1);
   });
 
   it('keeps the mode of rows that move to a new session', async () => {
