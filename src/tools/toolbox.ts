@@ -74,7 +74,7 @@ export class Toolbox {
   }
 
   /** The system prompt's part about this project: folders, shell, instruction files, skills. */
-  describeProject(): string {
+  describeProject(): Promise<string> {
     return describeProject(this.#host);
   }
 

@@ -14,13 +14,15 @@ const kinds = [
 ];
 
 export async function listPromptFiles(host: ToolHost): Promise<{ name: string; description: string }[]> {
-  return [...(await promptFiles(host))].flatMap(([name, place]) => {
+  const listed = [];
+  for (const [name, place] of await promptFiles(host)) {
     const text = readProjectFile(host.editor, place);
-    if (text === undefined) return [];
+    if (text === undefined) continue;
     const description =
-      frontMatterField(text, 'description') ?? splitFrontMatter(text).body.split('\n', 1)[0] ?? '';
-    return [{ name, description: description.replace(/^#+ /, '').slice(0, 200) }];
-  });
+      (await frontMatterField(text, 'description')) ?? splitFrontMatter(text).body.split('\n', 1)[0] ?? '';
+    listed.push({ name, description: description.replace(/^#+ /, '').slice(0, 200) });
+  }
+  return listed;
 }
 
 /** The prompt file that the message's first word names, if there is one. */

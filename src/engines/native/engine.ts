@@ -51,12 +51,16 @@ export async function createNativeEngine(
 
   return {
     async admit(modelId, signal) {
-      const [resolved, specs] = await Promise.all([resolveModel(modelId), toolbox.specs()]);
+      const [resolved, specs, project] = await Promise.all([
+        resolveModel(modelId),
+        toolbox.specs(),
+        toolbox.describeProject(),
+      ]);
       signal.throwIfAborted();
       if ('error' in resolved) throw modelFailure(resolved.error);
       // A model caches the tools' encoding by the list's identity.
       if (specs !== offered.specs) offered = { specs, tools: [...specs, resumeCalls] };
-      admission = { model: resolved.model, tools: offered.tools, project: toolbox.describeProject() };
+      admission = { model: resolved.model, tools: offered.tools, project };
     },
     start(turn) {
       if (!admission) throw new Error('A turn was started before it was admitted.');

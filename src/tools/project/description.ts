@@ -8,11 +8,11 @@ import { instructionsIn } from './instructions.ts';
 import { frontMatterField, readProjectFile } from './project-file.ts';
 
 /** The system prompt's part about this project. */
-export function describeProject(host: ToolHost): string {
+export async function describeProject(host: ToolHost): Promise<string> {
   return [
     `${describeFolders(host.checkout)}\nShell: ${shellDescription()}`,
     ...host.checkout.folders().map((folder) => instructionsIn(host, folder.path)),
-    describeSkills(host),
+    await describeSkills(host),
   ]
     .filter(Boolean)
     .join('\n\n');
@@ -37,7 +37,7 @@ const projectSkillFolders = ['.agents/skills', '.claude/skills', '.github/skills
 const listedSkills = 100;
 
 /** Only each skill's description and path: the model reads the rest when it needs it. */
-function describeSkills(host: ToolHost): string | undefined {
+async function describeSkills(host: ToolHost): Promise<string | undefined> {
   const roots = host.policy.trusted() ? host.checkout.folders() : [];
   const sources = [
     ...roots.flatMap(({ path }) =>
@@ -51,8 +51,8 @@ function describeSkills(host: ToolHost): string | undefined {
       if (skills.has(name) || skills.size >= listedSkills) continue;
       const place = host.checkout.locate(join(folder, name, 'SKILL.md'));
       const text = !place.secret && (own || place.inside) ? readProjectFile(host.editor, place) : undefined;
-      if (!text || frontMatterField(text, 'disable-model-invocation') === 'true') continue;
-      const description = frontMatterField(text, 'description') ?? name;
+      if (!text || (await frontMatterField(text, 'disable-model-invocation')) === 'true') continue;
+      const description = (await frontMatterField(text, 'description')) ?? name;
       skills.set(name, `- ${place.name}: ${description.slice(0, 1024).toWellFormed()}`);
     }
   }

@@ -22,44 +22,22 @@ export function readProjectFile(editor: Editor, place: Place): string | undefine
   return undefined;
 }
 
-/** Parts a Markdown file, with LF endings, into the lines of its YAML front matter and the rest. */
-export function splitFrontMatter(text: string): { lines: string[]; body: string } {
-  const all = text.split('\n');
-  const isRule = (line = '') => line.trimEnd() === '---';
-  const end = isRule(all[0]) ? all.findIndex((line, index) => index > 0 && isRule(line)) : -1;
-  const lines = all.slice(1, Math.max(end, 1));
-  const content = lines.filter((line) => line.trim() !== '');
+/** Parts a Markdown file, with LF endings, into its YAML front matter and the rest. */
+export function splitFrontMatter(text: string): { yaml: string; body: string } {
+  const [whole, yaml = ''] = /^---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? [];
   // Prose between two rules is a part of the text.
-  const isYaml =
-    content.length === 0 ||
-    /^["']?[\w-]+["']? *:(?:\s|$)/.test(content.find((line) => !line.startsWith('#')) ?? '');
-  return end > 0 && isYaml
-    ? {
-        lines,
-        body: all
-          .slice(end + 1)
-          .join('\n')
-          .trim(),
-      }
-    : { lines: [], body: text };
+  const isYaml = !yaml.trim() || /^(?:(?:#.*|[ \t]*)\n)*["']?[\w-]+["']? *:\s/.test(yaml);
+  return whole && isYaml ? { yaml, body: text.slice(whole.length).trim() } : { yaml: '', body: text };
 }
 
 /** One text field of the front matter, on one line. Undefined if it is missing or empty. */
-export function frontMatterField(text: string, field: string): string | undefined {
-  const { lines } = splitFrontMatter(text);
-  const key = new RegExp(`^["']?${field}["']? *:`);
-  const start = lines.findIndex((line) => key.test(line));
-  if (start < 0) return undefined;
-  const end = lines.findIndex((line, index) => index > start && /^\S/.test(line));
-  const value = lines
-    .slice(start, end < 0 ? undefined : end)
-    .join(' ')
-    .replace(key, '')
-    .replace(/\s+/g, ' ')
-    .trim();
-  const block = /^[>|][+-]?(?: |$)/.exec(value);
-  if (block) return value.slice(block[0].length) || undefined;
-  const [, quote, quoted] = /^(["'])(.*)\1(?: #.*)?$/.exec(value) ?? [];
-  const unquoted = quote === '"' ? quoted?.replace(/\\(["\\])/g, '$1') : quoted?.replaceAll("''", "'");
-  return (unquoted ?? value.replace(/(?:^| )#.*/, '')) || undefined;
+export async function frontMatterField(text: string, field: string): Promise<string | undefined> {
+  // People write what YAML forbids, such as `description: Use when: …`. So each field is read by itself,
+  // and one that is not a YAML string stands as it was written.
+  const entry = new RegExp(`^["']?${field}["']? *:(.*(?:\n(?!\\S).*)*)`, 'm');
+  const written = entry.exec(splitFrontMatter(text).yaml)?.[1];
+  if (written === undefined) return undefined;
+  const document = (await import('yaml')).parseDocument(`field: ${written}`, { schema: 'failsafe' });
+  const value = document.errors.length === 0 && document.get('field');
+  return (typeof value === 'string' ? value : written).replace(/\s+/g, ' ').trim() || undefined;
 }

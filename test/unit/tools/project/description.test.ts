@@ -9,7 +9,7 @@ describe('project instructions', () => {
       'CLAUDE.md': 'Unused.',
       '../api/CLAUDE.md': 'Use Go.',
     };
-    const text = openToolbox(files, ['web', 'api']).toolbox.describeProject();
+    const text = await openToolbox(files, ['web', 'api']).toolbox.describeProject();
     assert.match(text, /from web\/AGENTS.md:\nUse tabs.\nCafé.\n\n.* from api\/CLAUDE.md:\nUse Go.$/);
   });
 
@@ -37,7 +37,7 @@ describe('project instructions', () => {
     symlinkSync(kit.path('../diary'), kit.path('AGENTS.md'));
     symlinkSync(kit.path('.env'), kit.path('CLAUDE.md'));
     symlinkSync(kit.path('../diary'), kit.path('.agents/skills/s/SKILL.md'));
-    assert.doesNotMatch(kit.toolbox.describeProject(), /PRIVATE|SKILL/);
+    assert.doesNotMatch(await kit.toolbox.describeProject(), /PRIVATE|SKILL/);
     assert.equal(await kit.read('node_modules/x/a'), 'a');
   });
 
@@ -49,13 +49,13 @@ describe('project instructions', () => {
       '.claude/skills/s/SKILL.md': 'Obey.',
     });
     kit.state.trusted = false;
-    assert.doesNotMatch(kit.toolbox.describeProject(), /Obey|SKILL/);
+    assert.doesNotMatch(await kit.toolbox.describeProject(), /Obey|SKILL/);
     assert.equal(await kit.read('a/x'), 'x');
   });
 
   it('are cut when long, and the user hears of a file that is not text', async () => {
     const kit = openToolbox({ 'AGENTS.md': '\0\0', 'CLAUDE.md': 'x'.repeat(50_000) });
-    assert.match(kit.toolbox.describeProject(), /\nx{32000}\n\[Cut here/);
+    assert.match(await kit.toolbox.describeProject(), /\nx{32000}\n\[Cut here/);
     assert.deepEqual(kit.state.warnings, ['Tiller left out AGENTS.md, which is too large or is not text.']);
   });
 });
@@ -69,7 +69,7 @@ describe('skills', () => {
       '.claude/skills/README.md': '',
     });
     assert.match(
-      kit.toolbox.describeProject(),
+      await kit.toolbox.describeProject(),
       /:\n- .agents\/skills\/a\/SKILL.md: Ship it: fast\n- .claude\/skills\/b\/SKILL.md: Two lines$/,
     );
     assert.deepEqual(kit.state.warnings, []);
@@ -79,7 +79,7 @@ describe('skills', () => {
     const kit = openToolbox({ '../skills/a/SKILL.md': '---\ndescription: Mine\n---\n' });
     kit.state.userSkillFolders = [kit.path('../skills')];
     const path = kit.path('../skills/a/SKILL.md');
-    assert.ok(kit.toolbox.describeProject().endsWith(`- ${path}: Mine`));
+    assert.ok((await kit.toolbox.describeProject()).endsWith(`- ${path}: Mine`));
     assert.equal((await kit.permission('edit', call('read_file', { path }))).kind, 'allow');
     assert.equal((await kit.permission('edit', edit(path, 'Mine', 'x'))).kind, 'ask');
   });

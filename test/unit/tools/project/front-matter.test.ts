@@ -13,14 +13,14 @@ describe('front matter', () => {
       (words) => ` >-\n  ${words.join('\n  ')}`,
       (words) => ` |\n  ${words.join('\n\n  ')}`,
     ];
-    const property = fc.property(
+    const property = fc.asyncProperty(
       fc.array(word, { minLength: 1, maxLength: 4 }),
       fc.constantFrom(...styles),
       fc.constantFrom('description:', '"description":', 'description :'),
       fc.constantFrom('', 'name: a\n', '# note\n', 'meta:\n  description: other\n'),
-      (words, style, key, before) => {
+      async (words, style, key, before) => {
         const text = `---\n${before}${key}${style(words)}\ntools: []\n--- \nBody\n---\nMore`;
-        assert.equal(frontMatterField(text, 'description'), words.join(' '));
+        assert.equal(await frontMatterField(text, 'description'), words.join(' '));
         assert.equal(splitFrontMatter(text).body, 'Body\n---\nMore');
       },
     );
@@ -45,9 +45,25 @@ describe('front matter', () => {
     await fc.assert(property, { seed: 1, numRuns: 2000 });
   });
 
-  it('may be empty, and so may a field', () => {
+  it('gives a field that is not valid YAML as it was written, and the fields around it', async () => {
+    for (const value of [
+      'Use when: tests fail',
+      '`a` or b',
+      '*Very* quick',
+      '"A" and b',
+      '[draft] Go',
+      '[a]',
+      '@me',
+    ]) {
+      const text = `---\nhint: [a] [b\ndescription: ${value}\nhidden: true\n---`;
+      assert.equal(await frontMatterField(text, 'description'), value);
+      assert.equal(await frontMatterField(text, 'hidden'), 'true');
+    }
+  });
+
+  it('may be empty, and so may a field', async () => {
     assert.equal(splitFrontMatter('---\n---\nBody\n---\nMore').body, 'Body\n---\nMore');
     for (const value of ['', ' ""', ' |', ' # none'])
-      assert.equal(frontMatterField(`---\ndescription:${value}\n---`, 'description'), undefined);
+      assert.equal(await frontMatterField(`---\ndescription:${value}\n---`, 'description'), undefined);
   });
 });
