@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff';
+import { formatPatch, OMIT_HEADERS, structuredPatch, type StructuredPatchHunk } from 'diff';
 import { lineAt, splitLines, toLf } from './encoding.ts';
 import { sharedEnds } from './replace.ts';
 
@@ -9,51 +9,16 @@ export interface Hunk {
   lines: string[];
 }
 
-const contextLines = 3;
-
 /** The kind of line ending is no difference, and hunks have LF. */
 export function lineHunks(oldText: string, newText: string): Hunk[] {
-  const { skipped, before, after } = aroundChanges(oldText, newText);
-  return hunksOf(before, after).map(({ start, end, lines }) => ({
-    start: start + skipped,
-    end: end + skipped,
-    lines,
+  return hunksOf(oldText, newText, 0).map(({ oldStart, oldLines, lines }) => ({
+    start: oldStart - 1,
+    end: oldStart - 1 + oldLines,
+    // A line that starts with `\` says that the one before it has no ending.
+    lines: lines.flatMap((line, at) =>
+      line[0] === '+' ? line.slice(1) + (lines[at + 1]?.[0] === '\\' ? '' : '\n') : [],
+    ),
   }));
-}
-
-/** The lines that differ, with their context. Splitting all of a large file would be most of an edit's time. */
-function aroundChanges(oldText: string, newText: string) {
-  const [before, after] = [toLf(oldText), toLf(newText)];
-  const { head, tail } = sharedEnds(before, after);
-  let [start, end] = [head + 1, before.length - tail];
-  for (let line = 0; line <= contextLines; line++) {
-    start = start > 1 ? before.lastIndexOf('\n', start - 2) + 1 : 0;
-    end = before.indexOf('\n', end) + 1 || before.length;
-  }
-  return {
-    skipped: lineAt(before, start) - 1,
-    before: splitLines(before.slice(start, end)),
-    after: splitLines(after.slice(start, end + after.length - before.length)),
-  };
-}
-
-function hunksOf(before: string[], after: string[]): Hunk[] {
-  const { head, tail } = sharedEnds(before, after);
-  const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
-  const parts = diffArrays(from, to, { timeout: 200 });
-  // One hunk for all that differs is still exact, only longer.
-  if (!parts) return [{ start: head, end: head + from.length, lines: to }];
-  const hunks: Hunk[] = [];
-  let line = head;
-  for (const { added, removed, value } of parts) {
-    const start = line;
-    if (!added) line += value.length;
-    if (!added && !removed) continue;
-    const last = hunks.at(-1);
-    if (last?.end === start) Object.assign(last, { end: line }, added && { lines: value });
-    else hunks.push({ start, end: line, lines: added ? value : [] });
-  }
-  return hunks;
 }
 
 export interface Diff {
@@ -66,30 +31,43 @@ export interface Diff {
 }
 
 export function diffTexts(oldText: string, newText: string): Diff {
-  const { skipped, before: old, after } = aroundChanges(oldText, newText);
-  const hunks = hunksOf(old, after);
-  const range = (from: number, to: number) => `${skipped + (to > from ? from + 1 : from)},${to - from}`;
-  const diff = { text: '', added: 0, removed: 0, line: hunks[0] ? skipped + hunks[0].start + 1 : 1 };
-  let block: { from: number; to: number; shift: number; body: string } | undefined;
-  for (const [index, { start, end, lines }] of hunks.entries()) {
-    const from = Math.max(0, start - contextLines);
-    block ??= { from, to: from, shift: diff.added - diff.removed, body: '' };
-    block.body +=
-      marked(' ', old.slice(block.to, start)) + marked('-', old.slice(start, end)) + marked('+', lines);
-    block.to = end;
-    diff.added += lines.length;
-    diff.removed += end - start;
-    if ((hunks[index + 1]?.start ?? Infinity) - end <= 2 * contextLines) continue;
-    const to = Math.min(old.length, end + contextLines);
-    const header = `@@ -${range(block.from, to)} +${range(block.from + block.shift, to + diff.added - diff.removed)} @@`;
-    diff.text += `${header}\n${block.body}${marked(' ', old.slice(end, to))}`;
-    block = undefined;
-  }
-  return { ...diff, text: diff.text.slice(0, -1) };
+  const hunks = hunksOf(oldText, newText, 3);
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  const count = (mark: string) => lines.filter((line) => line[0] === mark).length;
+  const line = hunks[0] ? hunks[0].oldStart + lines.findIndex((each) => each[0] !== ' ') : 1;
+  const patch = { oldFileName: '', newFileName: '', oldHeader: '', newHeader: '', hunks };
+  return {
+    text: formatPatch(patch, OMIT_HEADERS).slice(0, -1),
+    added: count('+'),
+    removed: count('-'),
+    line,
+  };
 }
 
-function marked(mark: string, lines: string[]): string {
-  return lines
-    .map((line) => mark + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`))
-    .join('');
+function hunksOf(oldText: string, newText: string, context: number): StructuredPatchHunk[] {
+  // Only the part that differs is compared. Splitting all of a large file would be most of an edit's time.
+  const [before, after] = [toLf(oldText), toLf(newText)];
+  const { head, tail } = sharedEnds(before, after);
+  let [start, end] = [head + 1, before.length - tail];
+  for (let line = 0; line <= context; line++) {
+    start = start > 1 ? before.lastIndexOf('\n', start - 2) + 1 : 0;
+    end = before.indexOf('\n', end) + 1 || before.length;
+  }
+  const [from, to] = [before.slice(start, end), after.slice(start, end + after.length - before.length)];
+  const hunks = structuredPatch('', '', from, to, '', '', { context, timeout: 200 })?.hunks;
+  const skipped = lineAt(before, start) - 1;
+  return (hunks ?? [oneHunk(from, to)]).map((hunk) => ({
+    ...hunk,
+    oldStart: hunk.oldStart + skipped,
+    newStart: hunk.newStart + skipped,
+  }));
+}
+
+/** For texts too unlike to compare in time. It is still exact, only longer. */
+function oneHunk(from: string, to: string): StructuredPatchHunk {
+  const [removed, added] = [splitLines(from), splitLines(to)];
+  const marked = (mark: string) => (line: string) =>
+    line.endsWith('\n') ? mark + line.slice(0, -1) : [mark + line, '\\ No newline at end of file'];
+  const lines = [...removed.flatMap(marked('-')), ...added.flatMap(marked('+'))];
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines };
 }

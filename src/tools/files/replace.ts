@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { endingOf, lineAt, toLf, withEndings } from './encoding.ts';
 
 /** Line endings match whatever their kind, and all that `oldText` and `newText` share keeps its own. */
@@ -19,20 +18,20 @@ export function replaceText(text: string, oldText: string, newText: string, all:
   return result + text.slice(copied);
 }
 
-/** How much two sequences share at their start, and then at their end. */
-export function sharedEnds<T extends string | string[]>(a: T, b: T): { head: number; tail: number } {
+/** How many characters two texts share at their start, and then at their end. */
+export function sharedEnds(a: string, b: string): { head: number; tail: number } {
   const most = Math.min(a.length, b.length);
-  const fromEnd = (of: T, from: number, to: number) => of.slice(of.length - to, of.length - from);
-  const head = sharedLength(most, (from, to) => [a.slice(from, to), b.slice(from, to)]);
-  const tail = sharedLength(most - head, (from, to) => [fromEnd(a, from, to), fromEnd(b, from, to)]);
+  const fromEnd = (of: string, from: number, to: number) => of.slice(of.length - to, of.length - from);
+  const head = sharedLength(most, (from, to) => a.slice(from, to) === b.slice(from, to));
+  const tail = sharedLength(most - head, (from, to) => fromEnd(a, from, to) === fromEnd(b, from, to));
   return { head, tail };
 }
 
-/** Compares ever shorter pieces, which on a large file is many times quicker than item by item. */
-function sharedLength(most: number, pieces: (from: number, to: number) => [unknown, unknown]): number {
+/** Compares ever shorter pieces, which on a large file is many times quicker than character by character. */
+function sharedLength(most: number, isShared: (from: number, to: number) => boolean): number {
   let length = 0;
   for (let step = 4096; step >= 1; step /= 2) {
-    while (length + step <= most && isDeepStrictEqual(...pieces(length, length + step))) length += step;
+    while (length + step <= most && isShared(length, length + step)) length += step;
   }
   return length;
 }

@@ -219,6 +219,11 @@ describe('consecutive edits', () => {
     );
   });
 
+  it('are shown as an exact diff even when a large file is all new', () => {
+    const [before, after] = ['a', 'b'].map((letter) => `top\n${`${letter}\n`.repeat(50_000)}${letter}`);
+    assert.equal(applyPatch(before, `--- a\n+++ a\n${diffTexts(before, after).text}\n`), after);
+  });
+
   it('are shown as diffs that turn the old text into the new', async () => {
     const text = fc.string({ unit: fc.constantFrom('a\n', 'b\n', 'c\n', 'd'), maxLength: 40, size: 'max' });
     await fc.assert(
