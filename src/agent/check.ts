@@ -100,13 +100,18 @@ export class Check {
       start() {
         show({ status: 'running' });
         const onOutput = (text: string) => turn.streamOutput(callId, text);
-        return checkout.startCommand(command, { timeoutSeconds, signal: turn.signal, onOutput });
+        return checkout.startCommand(command, {
+          timeoutSeconds,
+          signal: turn.signal,
+          onOutput,
+          store: blobs,
+        });
       },
     });
     if (passage.outcome === 'denied') show({ status: 'denied' });
     if (passage.outcome !== 'started') return passage;
     const result = await passage.started.result;
-    show({ status: result.status, ...shownOutput('check', resultText(result), blobs) });
+    show({ status: result.status, ...shownOutput('check', resultText(result), blobs, result.outputBlob) });
     return result;
   }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Checkout } from '../checkout/checkout.ts';
 import type { Blobs } from '../log/blobs.ts';
 import type { EngineEvent, Notice, SessionEvent } from '../protocol/events.ts';
-import type { CallId, SessionId, TurnId, UserMessage } from '../protocol/message.ts';
+import type { BlobId, CallId, SessionId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { Mode, Settings, Thinking } from '../protocol/settings.ts';
 import {
   type Activity,
@@ -125,17 +125,21 @@ export function queuedNotice(label: string, text: string): EngineEvent {
   return { type: 'notice/queue', notice: { id: randomUUID(), label, text } };
 }
 
-/** What the panel is given of a call's output: a command's end or anything else's start, and the rest by id. */
+/**
+ * What the panel is given of a call's output: a command's end or anything else's start, and the rest by id.
+ * `whole` is the file of a `text` that is itself cut.
+ */
 export function shownOutput(
   kind: CallKind,
   text: string,
   blobs: Blobs,
+  whole?: BlobId,
 ): Pick<CallView, 'output' | 'outputBlob'> {
   if (text.length <= shownOutputLength) return { output: text };
   const fromEnd = kind === 'command' || kind === 'check';
   const output = fromEnd ? text.slice(-shownOutputLength) : text.slice(0, shownOutputLength);
   try {
-    return { output, outputBlob: blobs.put(text) };
+    return { output, outputBlob: whole ?? blobs.put(text) };
   } catch {
     // On a full disk the call has still run, and its result must be shown.
     return { output };

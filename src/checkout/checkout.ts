@@ -1,7 +1,12 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { type CommandOptions, type RunningCommand, startShellCommand } from './command.ts';
+import {
+  type CommandOptions,
+  type RunningCommand,
+  startShellCommand,
+  type TerminalSettings,
+} from './command.ts';
 import type { Environment } from './environment.ts';
 import { type StartedProcess, startProcess } from './process.ts';
 import { isLikelySecret, makesSomethingRun } from './sensitive-paths.ts';
@@ -32,9 +37,11 @@ export interface Place extends NamedPath {
 export class Checkout {
   /** As they are now. Empty when no folder is open. */
   readonly folders: () => readonly Folder[];
+  readonly #terminal: (cwd: string) => TerminalSettings;
 
-  constructor(folders: () => readonly Folder[]) {
+  constructor(folders: () => readonly Folder[], terminal: (cwd: string) => TerminalSettings = () => ({})) {
     this.folders = folders;
+    this.#terminal = terminal;
   }
 
   /** Where relative paths and commands start. */
@@ -81,7 +88,8 @@ export class Checkout {
 
   /** Every shell command of the session starts here: the model's, its jobs and the check. */
   startCommand(command: string, options: Partial<CommandOptions>): RunningCommand {
-    return startShellCommand(command, { ...options, cwd: options.cwd ?? this.startFolder });
+    const cwd = options.cwd ?? this.startFolder;
+    return startShellCommand(command, { ...this.#terminal(cwd), ...options, cwd });
   }
 
   /** For a program that works on the session's files by itself, such as an outside agent. */

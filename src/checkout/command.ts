@@ -1,11 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { TextDecoder } from 'node:util';
+import type { BlobId } from '../protocol/message.ts';
+import { encodingLabel } from './encoding-label.ts';
 import { searchPath } from './environment.ts';
-import { Cleaner, HeadAndTail } from './output.ts';
+import { Output, type OutputStore } from './output.ts';
 import { type Exit, type StartedProcess, startProcess } from './process.ts';
+
+/** What the user's settings say of the commands that run in a folder. */
+export interface TerminalSettings {
+  /** The editor's name for the encoding of the files there. */
+  encoding?: string;
+}
 
 export interface CommandOptions {
   cwd: string;
+  /** Takes the whole of an output that is cut. */
+  store?: OutputStore;
   timeoutSeconds?: number;
   signal?: AbortSignal;
   onOutput?: (text: string) => void;
@@ -15,6 +26,8 @@ export interface CommandResult {
   status: 'done' | 'failed' | 'interrupted';
   /** Clean and bounded. */
   output: string;
+  /** The file with the middle too, if `output` lacks it. */
+  outputBlob?: BlobId;
   /** How it ended, in one sentence for the model. */
   ending: string;
 }
@@ -22,6 +35,8 @@ export interface CommandResult {
 export interface RunningCommand extends Pick<StartedProcess, 'gone'> {
   /** Never rejects. After a stop or a timeout, it settles once the processes have ended. */
   readonly result: Promise<CommandResult>;
+  /** What it has printed since this was last called, clean and bounded. */
+  readonly takeUnread: () => string;
   /** Also ends what a finished command left running. */
   readonly stop: () => Promise<void>;
 }
@@ -48,7 +63,10 @@ const unattended = {
 };
 
 /** Runs a shell command with its input closed. */
-export function startShellCommand(command: string, options: CommandOptions): RunningCommand {
+export function startShellCommand(
+  command: string,
+  options: CommandOptions & TerminalSettings,
+): RunningCommand {
   const { cwd, timeoutSeconds, signal, onOutput } = options;
   const shell = commandShell();
   // PWD and CDPATH decide where `cd` goes, and the policy has counted on these values.
@@ -59,16 +77,14 @@ export function startShellCommand(command: string, options: CommandOptions): Run
   const { child, exited, gone, end } = startProcess(shell.program, shell.args(command), { cwd, env });
   child.stdin.end();
 
-  const output = new HeadAndTail();
+  const output = new Output(options.store);
   let finished = false;
   for (const stream of [child.stdout, child.stderr]) {
-    const cleaner = new Cleaner();
+    const decoder = outputDecoder(shell, options.encoding);
     // The pipes are drained even after the end, or a daemon that writes to them would block.
-    stream.setEncoding('utf8').on('data', (chunk: string) => {
-      const text = finished ? '' : cleaner.clean(chunk);
-      if (!text) return;
-      output.add(text);
-      onOutput?.(text);
+    stream.on('data', (chunk: Buffer) => {
+      const text = finished ? '' : output.write(decoder.decode(chunk, { stream: true }));
+      if (text) onOutput?.(text);
     });
   }
 
@@ -92,9 +108,21 @@ export function startShellCommand(command: string, options: CommandOptions): Run
     signal?.removeEventListener('abort', onAbort);
     if (cut) await end();
     finished = true;
-    return { output: output.toString(), ...(cut ?? describeExit(exit)) };
+    const { text, ...file } = output.end();
+    return { output: text, ...file, ...(cut ?? describeExit(exit)) };
   });
-  return { result, gone, stop };
+  return { result, gone, stop, takeUnread: () => output.takeUnread() };
+}
+
+function outputDecoder(shell: Shell, encoding = 'utf8'): TextDecoder {
+  // PowerShell is told to print UTF-8, and no program prints UTF-16 because the files are in it.
+  if (shell.name === 'PowerShell' || encoding.startsWith('utf')) return new TextDecoder();
+  try {
+    return new TextDecoder(encodingLabel(encoding));
+  } catch {
+    // Commands must still run where the files are in a DOS code page.
+    return new TextDecoder();
+  }
 }
 
 /** The output and then the ending, for the model. */

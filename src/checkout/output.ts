@@ -1,53 +1,149 @@
-import { stripVTControlCharacters } from 'node:util';
+import type { BlobId } from '../protocol/message.ts';
+import { Terminal } from './terminal.ts';
 
-/* oxlint-disable no-control-regex -- control characters are what this file removes */
-const unfinished = /(?:\r{1,8}|\x1b(?:\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|[()])?)$/;
-/** The most that `unfinished` can match, so that only the end of a chunk is searched. */
-const longestUnfinished = 2051;
-const titleOrLink = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
-const control = /[\x00-\x08\x0b-\x1f\x7f]/g;
-const anyControl = /[\x00-\x08\x0b-\x1f\x7f\x9b]/;
+/** A file that takes an output as it comes. */
+export interface OutputFile {
+  id: BlobId;
+  path: string;
+  append(text: string): void;
+}
 
-/** Makes plain text of one stream of terminal output, wherever its chunks happen to end. */
-export class Cleaner {
-  #held = '';
+/** Where a session keeps the outputs that are too long to be given whole. It throws on a full disk. */
+export interface OutputStore {
+  createOutput(): OutputFile;
+}
 
-  clean(chunk: string): string {
-    const text = this.#held + chunk;
-    if (!anyControl.test(text)) return text;
-    this.#held = unfinished.exec(text.slice(-longestUnfinished))?.[0] ?? '';
-    const whole = text.slice(0, text.length - this.#held.length);
-    return stripVTControlCharacters(whole.replace(titleOrLink, ''))
-      .replace(/\r+\n?/g, '\n')
-      .replace(control, '');
-  }
+export interface BoundedOutput {
+  /** The start and the end, with the place of the rest between them. */
+  text: string;
+  /** The file with the middle too, if `text` lacks it. */
+  outputBlob?: BlobId;
 }
 
 const headLength = 8000;
 /** The longer part: that is where a build or a test run says what failed. */
 const tailLength = 22_000;
+const fileMegabytes = 20;
+
+/** What a command, a job or an outside tool printed: its two ends in memory, and the whole in a file. */
+export class Output {
+  readonly #store: OutputStore | undefined;
+  readonly #terminal = new Terminal((text) => this.add(text));
+  readonly #whole = new Ends(1);
+  #unread = new Ends(1);
+  #file: OutputFile | undefined;
+  #fileState: 'open' | 'full' | 'failed' = 'open';
+  #fileBytes = 0;
+  #fileLines = 0;
+  #ended = false;
+
+  constructor(store?: OutputStore) {
+    this.#store = store;
+  }
+
+  /** Takes the next chunk, with any terminal codes. Returns what to show of it at once. */
+  write(chunk: string): string {
+    return this.#terminal.write(chunk);
+  }
+
+  /** What has come since this was last called. */
+  takeUnread(): string {
+    this.#terminal.flush();
+    const unread = this.#unread;
+    this.#unread = new Ends(this.#fileLines + 1);
+    return this.#bounded(unread);
+  }
+
+  end(): BoundedOutput {
+    this.#terminal.flush();
+    if (this.#fileState === 'full' && !this.#ended)
+      this.#append(`\n[Cut at ${fileMegabytes} MB. The output ends:]\n${this.#whole.tail}`);
+    this.#ended = true;
+    const text = this.#bounded(this.#whole);
+    return this.#file && this.#fileState !== 'failed' ? { text, outputBlob: this.#file.id } : { text };
+  }
+
+  /** Takes plain text. */
+  add(text: string): void {
+    const earlier = this.#file || this.#whole.isCut ? '' : this.#whole.head + this.#whole.tail;
+    this.#whole.add(text);
+    this.#unread.add(text);
+    if (this.#fileState !== 'open') return;
+    const room = fileMegabytes * 1e6 - this.#fileBytes;
+    const bytes = Buffer.byteLength(text);
+    const kept = bytes > room ? Buffer.from(text.slice(0, room)).toString('utf8', 0, room) : text;
+    if (bytes > room) this.#fileState = 'full';
+    this.#fileBytes += bytes;
+    this.#fileLines += countLines(kept);
+    if (this.#whole.isCut) this.#append(earlier + kept);
+  }
+
+  #append(text: string): void {
+    try {
+      this.#file ??= this.#store?.createOutput();
+      this.#file?.append(text);
+    } catch {
+      // On a full disk the command has still run, and its two ends must be shown.
+      this.#fileState = 'failed';
+    }
+  }
+
+  #bounded(ends: Ends): string {
+    if (!ends.isCut) return ends.head + ends.tail;
+    // Half a word may be half a key, which could not be recognised and masked.
+    const head = ends.head.replace(/(?<=[^\w+/-])[\w+/-]{1,400}$/, '');
+    const tail = ends.tail.replace(/^[\w+/-]{1,400}(?=[^\w+/-])/, '');
+    const omitted = `${ends.length - head.length - tail.length} characters omitted`;
+    // A cut may fall inside a surrogate pair, and some providers refuse half of one.
+    return `${head}\n[${omitted}${this.#whereIs(ends.firstLine + countLines(head))}]\n${tail}`.toWellFormed();
+  }
+
+  #whereIs(line: number): string {
+    if (!this.#file || this.#fileState === 'failed') return '';
+    const kept = this.#fileState === 'full' ? `the first ${fileMegabytes} MB` : 'the whole output';
+    return `, from line ${line}. Use search or read_file on ${kept}: ${this.#file.path}`;
+  }
+}
+
+/** For a text that is there all at once. */
+export function boundedOutput(text: string, store?: OutputStore): BoundedOutput {
+  const output = new Output(store);
+  output.add(text);
+  return output.end();
+}
 
 /** The start and the end of a text of any length. */
-export class HeadAndTail {
-  #head = '';
+class Ends {
+  readonly firstLine: number;
+  head = '';
+  length = 0;
   #tail = '';
-  #length = 0;
 
-  add(text: string): this {
-    const room = headLength - this.#head.length;
-    this.#head += text.slice(0, room);
+  constructor(firstLine: number) {
+    this.firstLine = firstLine;
+  }
+
+  get tail(): string {
+    return this.#tail.slice(-tailLength);
+  }
+
+  get isCut(): boolean {
+    return this.length > headLength + tailLength;
+  }
+
+  add(text: string): void {
+    const room = headLength - this.head.length;
+    this.head += text.slice(0, room);
     // Joining all of a long text to the tail would only copy it.
     if (text.length - room >= tailLength) this.#tail = text.slice(-tailLength);
     else this.#tail += text.slice(room);
-    this.#length += text.length;
-    if (this.#tail.length > 2 * tailLength) this.#tail = this.#tail.slice(-tailLength);
-    return this;
+    this.length += text.length;
+    if (this.#tail.length > 2 * tailLength) this.#tail = this.tail;
   }
+}
 
-  toString(): string {
-    const omitted = this.#length - headLength - tailLength;
-    if (omitted <= 0) return this.#head + this.#tail;
-    // A cut may fall inside a surrogate pair, and some providers refuse half of one.
-    return `${this.#head}\n[${omitted} characters omitted]\n${this.#tail.slice(-tailLength)}`.toWellFormed();
-  }
+function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
 }

@@ -4,7 +4,7 @@ import type { Writable } from 'node:stream';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { childEnvironment, type Environment, windowsProgram, withoutSecrets } from './environment.ts';
-import { Cleaner } from './output.ts';
+import { Terminal } from './terminal.ts';
 
 export interface ProcessOptions {
   cwd?: string;
@@ -76,13 +76,14 @@ export function startProcess(program: string, args: string[], options: ProcessOp
 
 /** Gives the end of what a process has written to stderr, which says why it failed. */
 export function keepLastWords({ child }: StartedProcess, env?: Environment): () => string {
-  const cleaner = new Cleaner();
   let words = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    words = (words + cleaner.clean(text)).slice(-2 * lastWordsLength);
-  });
-  // Cut last, so that no part of a key is left at the start.
-  return () => withoutSecrets(words, env).slice(-lastWordsLength);
+  const terminal = new Terminal((text) => (words = (words + text).slice(-2 * lastWordsLength)));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => terminal.write(text));
+  return () => {
+    terminal.flush();
+    // Cut last, so that no part of a key is left at the start.
+    return withoutSecrets(words, env).slice(-lastWordsLength);
+  };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import type { BlobId, SessionId } from '../protocol/message.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -13,19 +14,25 @@ export function blobUri(sessionId: SessionId, blob: BlobId | undefined, name: st
 
 /** Serves blobs as read-only files, so that the editor decodes them as it does the originals, and shows images. */
 export function registerBlobFiles(sessions: Sessions): vscode.Disposable {
-  const readFile = (uri: vscode.Uri) => {
+  const pathOf = (uri: vscode.Uri) => {
     const [sessionId = '', blob] = uri.authority.split('.');
-    if (!blob) return new Uint8Array();
+    if (!blob) return undefined;
     const blobs = sessions.has(sessionId) ? sessions.open(sessionId).blobs : undefined;
     if (!blobs?.has(blob)) throw vscode.FileSystemError.FileNotFound(uri);
-    return blobs.get(blob);
+    return blobs.path(blob);
   };
   const refuse = (uri: vscode.Uri) => {
     throw vscode.FileSystemError.NoPermissions(uri);
   };
   const provider: vscode.FileSystemProvider = {
-    readFile,
-    stat: (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: readFile(uri).length }),
+    async readFile(uri) {
+      const path = pathOf(uri);
+      return path ? readFile(path) : new Uint8Array();
+    },
+    async stat(uri) {
+      const path = pathOf(uri);
+      return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: path ? (await stat(path)).size : 0 };
+    },
     readDirectory: () => [],
     watch: () => vscode.Disposable.from(),
     onDidChangeFile: () => vscode.Disposable.from(),

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { Checkout } from '../checkout/checkout.ts';
+import type { TerminalSettings } from '../checkout/command.ts';
 import type { RuntimeParts } from '../runtime/runtime.ts';
 import type { Editor, Policy, ToolHost } from '../tools/host.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
@@ -16,12 +17,19 @@ const longestTimerSeconds = 2_000_000;
 
 /** The user's own folders, their settings, and the editor's services. */
 export function createWorkspace(context: vscode.ExtensionContext): ToolHost {
-  const checkout = new Checkout(() =>
-    (vscode.workspace.workspaceFolders ?? [])
-      .filter((folder) => folder.uri.scheme === 'file')
-      .map(({ name, uri }) => ({ name, path: uri.fsPath })),
+  const checkout = new Checkout(
+    () =>
+      (vscode.workspace.workspaceFolders ?? [])
+        .filter((folder) => folder.uri.scheme === 'file')
+        .map(({ name, uri }) => ({ name, path: uri.fsPath })),
+    terminalSettings,
   );
   return { checkout, policy: createPolicy(context), editor: createEditor(context) };
+}
+
+function terminalSettings(cwd: string): TerminalSettings {
+  const settings = vscode.workspace.getConfiguration(undefined, vscode.Uri.file(cwd));
+  return { encoding: settings.get('files.encoding') };
 }
 
 function createPolicy(context: vscode.ExtensionContext): Policy {

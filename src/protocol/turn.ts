@@ -92,9 +92,13 @@ export interface CallView {
 
 export const shownOutputLength = 4000;
 
-/** What is shown of an output once `more` has come. Joining all of a long chunk would only copy it. */
+/** What is shown of an output once `more` has come, in which `\r` starts its line anew. */
 export function shownEnd(output: string, more: string): string {
-  return (output + more.slice(-shownOutputLength)).slice(-shownOutputLength);
+  // Joining all of a long chunk would only copy it.
+  if (!more.includes('\r')) return (output + more.slice(-shownOutputLength)).slice(-shownOutputLength);
+  // The first line keeps its `\r`, since this text may itself be added to an earlier one.
+  const redrawn = (output + more).replace(/(^|\n)[^\n]*\r/g, (_, start: string) => start || '\r');
+  return redrawn.slice(-shownOutputLength);
 }
 
 /** One write by a file tool. Blobs hold the file's bytes; without `before` it was created, without `after` deleted. */

@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini';
+import { boundedOutput } from '../checkout/output.ts';
 import type { Blobs } from '../log/blobs.ts';
 import type { EngineEvent, StoredImage } from '../protocol/events.ts';
 import type { CallId, TurnId } from '../protocol/message.ts';
@@ -43,6 +44,12 @@ export function failed(text: string): ToolOutcome {
   return { status: 'failed', text };
 }
 
+/** For a text of any length. Where it is cut, it says where the rest is. */
+export function bounded(status: ToolOutcome['status'], whole: string, blobs: Blobs): ToolOutcome {
+  const { text, outputBlob } = boundedOutput(whole, blobs);
+  return { status, text, ...(outputBlob && { shown: { outputBlob } }) };
+}
+
 export const notStarted: ToolOutcome = {
   status: 'not-started',
   text: 'Not run: the turn was stopped first.',
@@ -77,7 +84,7 @@ export interface ToolOutcome {
   text: string;
   images?: StoredImage[];
   /** For the panel: what to show in place of `text`, and an edit's hunks. The engine bounds both. */
-  shown?: Pick<CallView, 'output' | 'diff' | 'line'>;
+  shown?: Pick<CallView, 'output' | 'outputBlob' | 'diff' | 'line'>;
 }
 
 /** What a toolbox has of its session. */

@@ -52,7 +52,7 @@ export class Toolbox {
     this.#builtIn = [
       readFileTool(this.#files),
       listFilesTool(host),
-      searchTool(host),
+      searchTool(host, session.blobs),
       ...editTools(host.checkout),
       runCommand(host, this.jobs),
       jobsTool(this.jobs),

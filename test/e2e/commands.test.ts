@@ -138,6 +138,20 @@ describe('commands', () => {
     });
   });
 
+  it('opens the full output of a command and of the check, with its middle', async () => {
+    await workbench.setSettings({ 'tiller.queue.checkCommand': 'seq 100001 130000' });
+    await startCall('run_command', { command: 'seq 1 30000' });
+    await click('approval-allow');
+    await finish();
+    for (const [index, middle] of ['15000', '115000'].entries()) {
+      const call = workbench.byId('tool-call').nth(index);
+      await call.getByRole('button', { name: /^Details/ }).click();
+      await call.getByText('Open the full output').click();
+      const shown = (vscode) => vscode.window.activeTextEditor?.document.getText().split('\n')[14_999];
+      await until(async () => (await workbench.evaluate(shown)) === middle);
+    }
+  });
+
   it('does not take the second click of a double click for an approval', async () => {
     await startCall('run_command', { command: 'echo a > clicked.txt' });
     // The first click lands on what was there before.

@@ -59,6 +59,9 @@ export function folderWorkspace(...dirs: string[]) {
     warn: (message) => void state.warnings.push(message),
     log: (message) => void state.log.push(message),
   };
-  const checkout = new Checkout(() => dirs.map((path) => ({ name: basename(path), path })));
+  const checkout = new Checkout(
+    () => dirs.map((path) => ({ name: basename(path), path })),
+    () => state,
+  );
   return { checkout, policy, editor, state };
 }

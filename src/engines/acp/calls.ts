@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { shownDiff, shownOutput } from '../../agent/engine.ts';
 import type { Place } from '../../checkout/checkout.ts';
-import { Cleaner, HeadAndTail } from '../../checkout/output.ts';
+import { Output } from '../../checkout/output.ts';
 import type { CallId } from '../../protocol/message.ts';
 import type { CallStatus, CallView } from '../../protocol/turn.ts';
 import { describeCall, diffsOf, diffTextOf, isChange, outputOf, pathsOf, type Report } from './call-view.ts';
@@ -19,7 +19,7 @@ export interface Call {
   /** The agent thought of it before it had the latest steering. */
   steered?: boolean;
   counted?: boolean;
-  streamed?: { cleaner: Cleaner; text: HeadAndTail };
+  streamed?: Output;
   shown: Partial<CallView>;
 }
 
@@ -93,10 +93,8 @@ export class Calls {
   }
 
   #stream(call: Call, chunk: string): void {
-    const streamed = (call.streamed ??= { cleaner: new Cleaner(), text: new HeadAndTail() });
-    const text = streamed.cleaner.clean(chunk);
-    streamed.text.add(text);
-    this.#context.turn.streamOutput(call.id, text);
+    call.streamed ??= new Output(this.#context.session.blobs);
+    this.#context.turn.streamOutput(call.id, call.streamed.write(chunk));
   }
 
   /** Logs only what has changed, and the output only at the end. */
@@ -127,8 +125,11 @@ export class Calls {
     // The panel opens the file itself, so the log need not hold its text.
     if (report.kind === 'read' && report.status === 'completed' && report.locations?.length)
       return { output: '' };
-    const text = (streamed?.text ?? new HeadAndTail().add(new Cleaner().clean(outputOf(report)))).toString();
-    return shownOutput(report.kind === 'execute' ? 'command' : 'other', text, this.#context.session.blobs);
+    const { blobs } = this.#context.session;
+    const output = streamed ?? new Output(blobs);
+    if (!streamed) output.write(outputOf(report));
+    const { text, outputBlob } = output.end();
+    return shownOutput(report.kind === 'execute' ? 'command' : 'other', text, blobs, outputBlob);
   }
 }
 

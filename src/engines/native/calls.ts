@@ -70,7 +70,7 @@ export function finish(call: Call, result: Result, blobs: Blobs): EngineEvent[] 
 }
 
 export function showResult(call: Call, { status, text, shown }: Result, blobs: Blobs): EngineEvent {
-  const output = shownOutput(call.description.kind, shown?.output ?? text, blobs);
+  const output = shownOutput(call.description.kind, shown?.output ?? text, blobs, shown?.outputBlob);
   const view = { status, line: shown?.line, ...output, ...shownDiff(shown?.diff, blobs) };
   return { type: 'call/update', call: { ...view, callId: call.request.id } };
 }

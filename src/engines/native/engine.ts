@@ -40,9 +40,12 @@ export async function createNativeEngine(
   const history = new History(session.blobs);
   await session.follow((event) => history.apply(event));
   const { blobs } = session;
-  const reportJob: ToolSession['reportJob'] = (callId, { status, text }, notice) =>
+  const reportJob: ToolSession['reportJob'] = (callId, { status, text, shown }, notice) =>
     session.record(
-      { type: 'call/update', call: { callId, status, ...shownOutput('command', text, blobs) } },
+      {
+        type: 'call/update',
+        call: { callId, status, ...shownOutput('command', text, blobs, shown?.outputBlob) },
+      },
       ...(notice ? [queuedNotice('job ended', notice)] : []),
     );
   const toolbox = new Toolbox(host, { blobs, reportJob }, mcpTools);

@@ -1,16 +1,19 @@
 import * as z from 'zod/mini';
 import type { Checkout } from '../../checkout/checkout.ts';
-import { type CommandOptions, resultText, type RunningCommand } from '../../checkout/command.ts';
-import { HeadAndTail } from '../../checkout/output.ts';
+import {
+  type CommandOptions,
+  type CommandResult,
+  resultText,
+  type RunningCommand,
+} from '../../checkout/command.ts';
+import { boundedOutput } from '../../checkout/output.ts';
 import type { CallId } from '../../protocol/message.ts';
 import type { JobControl, RunningJob } from '../../protocol/turn.ts';
-import { allow, done, type Tool, type ToolSession } from '../tool.ts';
+import { allow, done, type Tool, type ToolOutcome, type ToolSession } from '../tool.ts';
 
 interface Job {
   command: string;
   running: RunningCommand;
-  /** What the model has not been given yet. */
-  unread: HeadAndTail;
   ending?: string;
   /** The call that is stopping it will report its ending. */
   awaited: boolean;
@@ -47,7 +50,7 @@ export class Jobs implements JobControl {
   /** Whatever the command leaves running ends with the session. */
   run(command: string, options: CommandOptions): RunningCommand {
     if (this.#disposed) throw new Error('The session has closed.');
-    const running = this.#checkout.startCommand(command, options);
+    const running = this.#checkout.startCommand(command, { ...options, store: this.#session.blobs });
     this.#live.add(running);
     void running.gone.then(() => this.#live.delete(running));
     return running;
@@ -59,15 +62,15 @@ export class Jobs implements JobControl {
       throw new Error(`${maxRunning} jobs are running already. Stop one first.`);
     }
     const id = this.#jobs.size + 1;
-    const running = this.run(command, { ...options, onOutput: (text) => job.unread.add(text) });
-    const job: Job = { command, running, unread: new HeadAndTail(), awaited: false };
+    const running = this.run(command, options);
+    const job: Job = { command, running, awaited: false };
     this.#jobs.set(id, job);
-    void running.result.then(({ status, output, ending }) => {
-      job.ending = ending;
-      const last = resultText({ output, ending });
+    void running.result.then((result) => {
+      job.ending = result.ending;
+      const outcome = commandOutcome(result);
       const how = job.stoppedByUser ? 'was stopped by the user' : 'has ended';
-      const text = `Job ${id} (${command}) ${how}.\n${last.slice(-noticeLength).toWellFormed()}`;
-      this.#session.reportJob(callId, { status, text: last }, job.awaited ? undefined : text);
+      const text = `Job ${id} (${command}) ${how}.\n${lastLines(outcome.text)}`;
+      this.#session.reportJob(callId, outcome, job.awaited ? undefined : text);
     });
     return id;
   }
@@ -77,15 +80,13 @@ export class Jobs implements JobControl {
       this.#jobs,
       ([id, job]) => `${id}: ${job.command}\n   ${job.ending ?? 'Running.'}`,
     );
-    return new HeadAndTail().add(lines.join('\n')).toString() || 'There are no jobs.';
+    return boundedOutput(lines.join('\n'), this.#session.blobs).text || 'There are no jobs.';
   }
 
   /** Its output since the last read. */
   read(id: number): string {
     const job = this.#find(id);
-    const output = job.unread.toString();
-    job.unread = new HeadAndTail();
-    return resultText({ output, ending: job.ending ?? 'Still running.' });
+    return resultText({ output: job.running.takeUnread(), ending: job.ending ?? 'Still running.' });
   }
 
   async stop(id: number): Promise<string> {
@@ -113,6 +114,17 @@ export class Jobs implements JobControl {
     if (!job) throw new Error(`There is no job ${id}. Jobs end when the editor's window closes.`);
     return job;
   }
+}
+
+export function commandOutcome(result: CommandResult): ToolOutcome {
+  const { status, outputBlob } = result;
+  return { status, text: resultText(result), ...(outputBlob && { shown: { outputBlob } }) };
+}
+
+function lastLines(text: string): string {
+  if (text.length <= noticeLength) return text;
+  const end = text.slice(-noticeLength);
+  return `[Call jobs with its id for the earlier output]${end.slice(end.indexOf('\n'))}`;
 }
 
 const schema = z.object({ id: z.optional(z.number()), stop: z.optional(z.boolean()) });

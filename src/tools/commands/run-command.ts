@@ -1,9 +1,8 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { resultText } from '../../checkout/command.ts';
 import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
-import type { Jobs } from './jobs.ts';
+import { commandOutcome, type Jobs } from './jobs.ts';
 
 const schema = z.object({
   command: z.string(),
@@ -45,7 +44,7 @@ export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof sche
             return done(`Started as job ${jobs.start(command, callId, { cwd, timeoutSeconds: asked })}.`);
           const limit = asked ?? host.policy.commandTimeoutSeconds();
           const result = await jobs.run(command, { cwd, timeoutSeconds: limit, signal, onOutput }).result;
-          return { status: result.status, text: resultText(result) };
+          return commandOutcome(result);
         },
       };
     },

@@ -3,6 +3,7 @@ import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
 import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
 import { utf16fromString } from '@exodus/bytes/utf16.js';
 import { utf8fromString } from '@exodus/bytes/utf8.js';
+import { encodingLabel } from '../../checkout/encoding-label.ts';
 
 /** How a file's text is stored. */
 export interface Format {
@@ -11,28 +12,11 @@ export interface Format {
   bom: boolean;
 }
 
-const aliases: Record<string, string> = {
-  utf8: 'utf-8',
-  utf8bom: 'utf-8',
-  utf16le: 'utf-16le',
-  utf16be: 'utf-16be',
-  shiftjis: 'shift_jis',
-  eucjp: 'euc-jp',
-  euckr: 'euc-kr',
-  koi8r: 'koi8-r',
-  koi8u: 'koi8-u',
-  koi8ru: 'koi8-u',
-  macroman: 'macintosh',
-  cp950: 'big5',
-  big5hkscs: 'big5',
-};
-
 const multibyte = new Set(['big5', 'euc-jp', 'euc-kr', 'gb18030', 'gbk', 'shift_jis']);
 
 /** The WHATWG name for one of the editor's. */
 export function standardEncoding(editorEncoding: string): string | undefined {
-  const label = editorEncoding.replace(/^windows(?=\d)/, 'windows-').replace(/^iso8859/, 'iso-8859-');
-  return aliases[editorEncoding] ?? normalizeEncoding(label) ?? undefined;
+  return normalizeEncoding(encodingLabel(editorEncoding)) ?? undefined;
 }
 
 /** Without `bytes`, the format of a new file. */

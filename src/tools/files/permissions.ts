@@ -1,8 +1,18 @@
+import { basename } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Place } from '../../checkout/checkout.ts';
+import type { Blobs } from '../../log/blobs.ts';
 import type { Mode } from '../../protocol/settings.ts';
 import type { Permission } from '../../protocol/turn.ts';
 import { allow } from '../tool.ts';
+
+/** The session's own cut output that `given` names, which can be read like a file of the workspace. */
+export function outputPlace(blobs: Blobs, given = ''): Place | undefined {
+  const path = blobs.findOutput(given);
+  return path
+    ? { path, real: path, name: basename(path), inside: true, secret: false, runs: false }
+    : undefined;
+}
 
 /** Why the model may not see this file unasked, if it may not. */
 export function readConcern({ inside, secret, name, real }: Place): string | undefined {

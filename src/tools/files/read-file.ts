@@ -5,7 +5,7 @@ import { contains, type Place, realPath } from '../../checkout/checkout.ts';
 import type { ToolHost } from '../host.ts';
 import { allow, done, type Tool, type ToolOutcome } from '../tool.ts';
 import { decodeText, formatOf, imageTypeOf, isBinary, toLf } from './encoding.ts';
-import { readPermission } from './permissions.ts';
+import { outputPlace, readPermission } from './permissions.ts';
 import type { FileSession, Lines } from './reads.ts';
 import { fileSize, wholeFileBytes } from './text-file.ts';
 
@@ -29,7 +29,7 @@ export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>>
       return { title: name, path, line: args.offset || undefined };
     },
     prepare({ path, offset, limit }) {
-      const place = host.checkout.locate(path);
+      const place = outputPlace(session.blobs, path) ?? host.checkout.locate(path);
       return {
         permission: (mode) => (isUserSkillFile(host, place) ? allow : readPermission([place], mode)),
         run: ({ signal }) => read(session, place, new Page(offset || 1, limit ?? 2000), signal),

@@ -10,14 +10,13 @@ import {
 } from '@modelcontextprotocol/client';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
-import { HeadAndTail } from '../../checkout/output.ts';
 import { causeOf } from '../../protocol/errors.ts';
 import type { StoredImage } from '../../protocol/events.ts';
 import type { Mode } from '../../protocol/settings.ts';
 import type { Permission } from '../../protocol/turn.ts';
 import { imageTypeOf } from '../files/encoding.ts';
 import type { ToolHost } from '../host.ts';
-import { allow, type CallContext, failed, type Tool, type ToolOutcome } from '../tool.ts';
+import { allow, bounded, type CallContext, failed, type Tool, type ToolOutcome } from '../tool.ts';
 
 interface Source {
   server: string;
@@ -87,7 +86,7 @@ async function call(name: string, args: Args, source: Source, context: CallConte
     return outcomeOf(result, context);
   } catch (error) {
     if (signal.aborted) return { status: 'interrupted', text: 'Stopped. The call may have had effects.' };
-    if (error instanceof ProtocolError) return failed(new HeadAndTail().add(error.message).toString());
+    if (error instanceof ProtocolError) return bounded('failed', error.message, context.blobs);
     // Over HTTP, a failed request is the only sign that the server has gone or forgotten this session.
     if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout))
       source.lost(causeOf(error));
@@ -124,8 +123,7 @@ function outcomeOf(
     lines.push(JSON.stringify(structuredContent));
   const text = lines.join('\n') || '(no output)';
   return {
-    status: isError ? 'failed' : 'done',
-    text: new HeadAndTail().add(text).toString(),
+    ...bounded(isError ? 'failed' : 'done', text, blobs),
     ...(images.length > 0 && { images }),
   };
 }

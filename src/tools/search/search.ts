@@ -2,8 +2,9 @@ import { basename, join, relative, sep } from 'node:path';
 import * as z from 'zod/mini';
 import { contains, type Place } from '../../checkout/checkout.ts';
 import { isLikelySecret } from '../../checkout/sensitive-paths.ts';
+import type { Blobs } from '../../log/blobs.ts';
 import { standardEncoding } from '../files/encoding.ts';
-import { readPermission } from '../files/permissions.ts';
+import { outputPlace, readPermission } from '../files/permissions.ts';
 import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
 import { globMatcher } from './glob.ts';
@@ -24,7 +25,7 @@ type Query = z.infer<typeof schema>;
 /** Takes one line of a file, as `number:text`, and returns whether there is room for more. */
 type Collect = (name: string, line: string) => boolean;
 
-export function searchTool(host: ToolHost): Tool<Query> {
+export function searchTool(host: ToolHost, blobs: Blobs): Tool<Query> {
   return {
     name: 'search',
     description:
@@ -35,10 +36,13 @@ export function searchTool(host: ToolHost): Tool<Query> {
     schema,
     describe: ({ pattern }) => ({ title: pattern }),
     prepare(query) {
-      const roots = rootsOf(host.checkout, query.path);
+      const output = outputPlace(blobs, query.path);
+      const roots = output ? [output] : rootsOf(host.checkout, query.path);
+      // Outputs are stored as UTF-8, and ripgrep would put the workspace's encoding before their mark.
+      const editor = output ? { ...host.editor, encoding: () => 'utf8' } : host.editor;
       return {
         permission: (mode) => readPermission(roots, mode),
-        run: async ({ signal }) => done(await search(host, roots, query, signal)),
+        run: async ({ signal }) => done(await search({ ...host, editor }, roots, query, signal)),
       };
     },
   };

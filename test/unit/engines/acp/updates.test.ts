@@ -38,7 +38,7 @@ describe('what an outside agent reports', () => {
     await complete(step);
     const [{ output, outputBlob, status }] = calls();
     assert.deepEqual([status, output.length, output.slice(-7)], ['failed', shownOutputLength, 'the end']);
-    assert.match(window.session.blobs.get(outputBlob).toString(), /^red\n.*characters omitted/s);
+    assert.match(window.session.blobs.get(outputBlob).toString(), /^\uFEFFred\n(x{1000}\n){100}the end$/);
     assert.deepEqual([logged('call/update').length, logged('change/start').length], [2, 1]);
   });
 

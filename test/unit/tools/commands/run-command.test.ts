@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../../../support/until.ts';
-import { family, isRunning, openToolbox, pidsIn } from '../kit.ts';
+import { call, family, isRunning, openToolbox, pidsIn } from '../kit.ts';
 
 const describeOnPosix = process.platform === 'win32' ? describe.skip : describe;
 
@@ -97,16 +97,53 @@ describeOnPosix('run_command', () => {
     assert.equal(streamed, 'ab中\n');
   });
 
-  it('gives the head and the tail of 100 MB, and keeps no more', async () => {
+  it('gives the head and the tail of 100 MB, holds no more in memory, and stores 20 MB and the end', async () => {
     const before = process.memoryUsage().heapUsed;
     let peak = 0;
     const onOutput = () => (peak = Math.max(peak, process.memoryUsage().heapUsed));
     const command = `echo first; yes ${'x'.repeat(99)} | head -c 100000000; echo last`;
-    const { text } = await run(command, {}, { onOutput });
-    assert.match(text, /^first\n[x\n]+\[99970011 characters omitted\][x\n]+last\nExit code 0\.$/);
+    const { text, shown } = await run(command, {}, { onOutput });
+    assert.match(
+      text,
+      /^first\n[x\n]+\[9997\d{4} characters omitted.*first 20 MB.*\][x\n]+last\nExit code 0\.$/,
+    );
     assert.ok(text.length < 31_000);
     assert.ok(peak - before < 70e6, `The heap grew by ${peak - before} bytes.`);
+    const stored = tools.blobs.get(shown.outputBlob);
+    assert.ok(stored.length > 20e6 && stored.length < 20.1e6);
+    assert.match(stored.subarray(-30_000).toString(), /\[Cut at 20 MB[^]*last\n$/);
   }).timeout(30_000);
+
+  it('names a file with the middle of a cut output, which can be read and searched unasked', async () => {
+    const [, path] = /whole output: (.*)\]/.exec((await run('seq 1 30000')).text);
+    const [read, search] = [
+      call('read_file', { path, offset: 15_000, limit: 1 }),
+      call('search', { path, pattern: '^15000$' }),
+    ];
+    for (const request of [read, search]) {
+      assert.deepEqual(await tools.permission('plan', request), { kind: 'allow' });
+      assert.match((await tools.run(request)).text, /15000\W+15000\b|^15000\n/);
+    }
+    const attachment = tools.blobs.path(tools.blobs.put('not an output'));
+    assert.equal((await tools.permission('edit', call('read_file', { path: attachment }))).kind, 'ask');
+  });
+
+  it('reads output in the workspace’s encoding, and its file too', async () => {
+    for (const [encoding, bytes, text] of [
+      ['windows1252', [0x63, 0xe9, 0x80], 'cé€'],
+      ['shiftjis', [0x93, 0xfa, 0x96, 0x7b], '日本'],
+      ['utf16le', Buffer.from('é'), 'é'],
+      ['cp437', Buffer.from('plain'), 'plain'],
+    ] as const) {
+      tools.state.encoding = encoding;
+      tools.put('legacy.txt', Buffer.from(bytes));
+      assert.equal((await run('cat legacy.txt')).text, `${text}\nExit code 0.`);
+    }
+    tools.state.encoding = 'shiftjis';
+    const { shown } = await run("printf '\\223\\372\\n'; seq 1 30000");
+    assert.match(await tools.read(shown.outputBlob, { limit: 1 }), /日\n/);
+    assert.match((await tools.call('search', { path: shown.outputBlob, pattern: '日' })).text, /1:日/);
+  });
 
   it('returns when a daemon still holds the pipes, and ends it with the session', async () => {
     const { status, text } = await run('sleep 60 & echo pids $!');
@@ -173,6 +210,16 @@ describeOnPosix('run_command', () => {
       [['interrupted', undefined]],
     );
     assert.match((await job({ id: 2 })).text, /no job 2/);
+  });
+
+  it('keeps the whole of a job’s long output', async () => {
+    const recorded = once(tools.jobs.reported, 'job');
+    await run('seq 1 30000', { background: true });
+    await recorded;
+    const [[, { shown }, notice]] = tools.jobs;
+    assert.match(notice, /earlier output\]\n29\d{3}\n/);
+    assert.match(tools.blobs.get(shown.outputBlob).toString(), /\n15000\n/);
+    assert.ok((await job({ id: 1 })).text.includes(tools.blobs.path(shown.outputBlob)));
   });
 
   it("records a job's ending for the panel and the model", async () => {

@@ -189,7 +189,8 @@ describe('MCP', function () {
         /did not answer[^]*may have had effects/,
       );
       await offered('mcp__small__flood');
-      assert.ok((await tools.call('mcp__small__flood', {})).text.length < 31_000);
+      const { text, shown } = await tools.call('mcp__small__flood', {});
+      assert.ok(text.length < 31_000 && text.includes(tools.blobs.path(shown.outputBlob)));
       assert.equal(pids().length, 2);
     });
 
