@@ -91,7 +91,7 @@ export interface Queue extends SessionRef {
   items: QueueItem[];
   autoRun: boolean;
   /** Why rows wait although Auto-run may be on. */
-  hold?: Failure | { reason: 'restored' | 'editing' };
+  hold?: Failure | { reason: 'restored' | 'editing' | 'stopped' };
   /** The running turn. */
   turnId?: string;
 }

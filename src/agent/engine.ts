@@ -71,6 +71,8 @@ export interface Turn {
   /** Aborted by Stop, Send Now, a take-over or the editor closing. Results can still be recorded after it. */
   readonly signal: AbortSignal;
   readonly model: string;
+  /** The model that it would get if it started now. */
+  readonly chosenModel: string;
   readonly thinking: Thinking;
   /** The session's mode as it is now, or the row's if that is tighter. */
   readonly mode: Mode;
@@ -80,6 +82,8 @@ export interface Turn {
   readonly continues: boolean;
   readonly settings: Settings;
   readonly steeringPending: boolean;
+  /** Set while steering that the user has sent is not yet pending. Settles when it is, or was refused. */
+  readonly incomingSteering: Promise<unknown> | undefined;
   readonly noticesPending: boolean;
 
   /** Logs all pending steering as `steering/message` and returns it. Throws if the log can't be written. */

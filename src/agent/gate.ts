@@ -1,7 +1,8 @@
 // Every call passes this gate before it starts: the native engine's, an outside agent's, and the check.
 //
 // 1. Permission. Plan mode forbids every change. Otherwise the call says whether this mode asks about it.
-// 2. Steering. While some is pending, no change starts and no card is shown.
+// 2. Steering. While some is pending, no change starts and no card is shown. A change also waits for steering
+//    whose references are still being read.
 // 3. Ask. Steering withdraws the card, and so does a mode that no longer asks.
 // 4. Get ready. Whatever must be awaited before the start is awaited here, and steering cuts that short too.
 // 5. Look again. After every wait it begins at 1, since the mode, the steering or the turn may be different.
@@ -53,6 +54,8 @@ export async function passGate<Started>(
       approved = verdict !== undefined;
       if (verdict?.decision === 'always' || (approved && !permission.card.always))
         await permission.remember?.();
+    } else if (request.isChange && turn.incomingSteering && turn.settings.deferChanges) {
+      await unlessInterrupted(turn, () => isSteered() || turn.signal.aborted, turn.incomingSteering);
     } else if (isReady) {
       return { outcome: 'started', started: request.start() };
     } else {

@@ -8,6 +8,7 @@ import {
   isBeingEdited,
   previewItem,
   requireNotEdited,
+  requireQueueTextFits,
   returnedToComposer,
   rowHasGone,
 } from '../inbox/items.ts';
@@ -17,15 +18,26 @@ import type { LogRecord, SessionEvent } from '../protocol/events.ts';
 import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
 import type { Hold, InboxItem, QueueSnapshot } from '../protocol/queue.ts';
+import { type Mode, tightestMode } from '../protocol/settings.ts';
 import type { TurnEnding } from '../protocol/turn.ts';
 import { currentOptions, type LoopParts, Spending } from './parts.ts';
 import { endingOf, type Phase, requireNotStopping, type Start, startFor } from './phase.ts';
 import { routeMessage, type Situation } from './route.ts';
 import { runTurn } from './run-turn.ts';
-import { limitResetAt } from './state.ts';
+import { type Continuable, limitResetAt } from './state.ts';
 import { RunningTurn } from './turn.ts';
 
 type TakeResult = 'started' | 'paused' | 'blocked' | 'empty';
+
+/** What Undo needs of the last deletion or Clear all. */
+interface Removal {
+  id: string;
+  rows: InboxItem[];
+  /** The rows that stood before them, and stayed. */
+  ahead: Set<InboxItemId>;
+  /** What would be holding them now, had they stayed. */
+  hold: Hold | undefined;
+}
 
 const switchedOn: SessionEvent = { type: 'auto-run/set', enabled: true };
 const holdCleared: SessionEvent = { type: 'hold/set' };
@@ -40,7 +52,9 @@ export class AgentLoop {
   #stops = 0;
   /** Turns that were stopped or failed, for messages that were typed for them and arrive late. */
   readonly #cutShort = new Map<TurnId, TurnEnding>();
-  #cleared: { rows: InboxItem[]; hold: Hold | undefined } | undefined;
+  #removal: Removal | undefined;
+  /** Steering that has been sent, and whose references are still being read. */
+  readonly #incoming = new Set<Promise<unknown>>();
   #resetTimer: NodeJS.Timeout | undefined;
   readonly #parts: LoopParts;
   readonly #spending: Spending;
@@ -94,7 +108,7 @@ export class AgentLoop {
       resumeAt: this.#parts.journal.state.resumeAt,
       turnId: this.turn?.id,
       cancelling: phase.kind === 'stopping' ? phase.cause : undefined,
-      canUndoClear: this.#cleared !== undefined,
+      removed: this.#removal && { id: this.#removal.id, count: this.#removal.rows.length },
       returned: returned.map((message) => message.id),
     };
   }
@@ -103,6 +117,7 @@ export class AgentLoop {
   prompt(message: UserMessage, intent: Intent, sent: { turnId?: TurnId; stopped?: boolean }): InboxItem {
     return this.#decide(() => {
       const phase = this.#phase;
+      this.#requireRoomFor(message);
       const { item, events, starts } = routeMessage(message, intent, {
         items: this.#inbox.items,
         rows: this.rows,
@@ -118,31 +133,37 @@ export class AgentLoop {
   }
 
   updateInbox(itemId: InboxItemId, action: InboxAction): void {
-    this.commit(updateRow(this.rows, itemId, action, this.acceptsNextStep));
+    if (action.kind === 'edit') this.#requireRoomFor(action, itemId);
+    if (action.kind === 'remove') this.#remove([findRow(this.rows, itemId)], 'deleted');
+    else this.commit(updateRow(this.rows, itemId, action, this.#steerableMode));
   }
 
   steerAll(): void {
-    this.commit(steerAllRows(this.rows, this.acceptsNextStep));
+    this.commit(steerAllRows(this.rows, this.#steerableMode));
+  }
+
+  /** No change starts until `accepted` settles: the user has steered, though the message is not here yet. */
+  expectSteering(accepted: Promise<unknown>): void {
+    const settled: Promise<unknown> = Promise.allSettled([accepted]).then(() =>
+      this.#incoming.delete(settled),
+    );
+    this.#incoming.add(settled);
   }
 
   clear(): void {
-    const { rows } = this;
-    const { hold } = this.#inbox;
-    if (rows.length === 0) return;
-    this.#decide(() => {
-      this.#parts.journal.commit(rows.map((row) => discarded(row, 'cleared')));
-      this.#cleared = { rows, hold };
-    });
+    if (this.rows.length > 0) this.#remove(this.rows, 'cleared');
   }
 
-  /** Rows that were held come back held: an Undo must not set them running. */
-  undoClear(): void {
-    if (!this.#cleared) throw rowHasGone();
-    const { rows, hold } = this.#cleared;
-    const restored = rows.map((row) => enqueuedAgain(row, this.rows[0]?.id));
+  /** Rows come back to their place, and held if they would have been: an Undo must not set them running. */
+  undoRemoval(): void {
+    if (!this.#removal) throw rowHasGone();
+    const { rows, ahead, hold } = this.#removal;
+    const next = this.rows.find((row) => !ahead.has(row.id));
+    const restored = rows.map((row) => enqueuedAgain(row, next?.id));
+    const holds = hold && !this.#inbox.hold && (hold.reason !== 'stopped' || this.#inbox.autoRun);
     this.#decide(() => {
-      this.#parts.journal.commit(hold ? [...restored, { type: 'hold/set', hold }] : restored);
-      this.#cleared = undefined;
+      this.#parts.journal.commit(holds ? [...restored, { type: 'hold/set', hold }] : restored);
+      this.#removal = undefined;
     });
   }
 
@@ -179,15 +200,20 @@ export class AgentLoop {
   /** Carries on the turn that a provider's limit cut short, and then the queue, once that limit resets. */
   resumeAtReset(): void {
     const until = limitResetAt(this.#parts.journal.state);
-    if (until === undefined) return this.resume();
+    if (until === undefined) return void this.resume();
     this.commit([...(this.#inbox.hold ? [switchedOn] : []), { type: 'reset-wait/set', until }]);
     this.#watchReset();
   }
 
-  resume(): void {
-    this.#decide(() => {
+  /** Switches Auto-run on and clears the hold. Returns whether a turn started. */
+  resume(): boolean {
+    const wasIdle = this.#phase.kind === 'idle';
+    return this.#decide(() => {
+      const retry = wasIdle && this.rows.length > 0 && this.#inbox.hold ? this.#retry() : undefined;
       this.#parts.journal.commit([switchedOn, holdCleared]);
-      this.#spending.reset();
+      this.#userGoesOn();
+      if (retry) this.#begin(retry);
+      return retry !== undefined || this.#takeHead() === 'started';
     });
   }
 
@@ -210,7 +236,7 @@ export class AgentLoop {
       if (this.turn && this.turn.id !== seenTurnId) throw turnChanged();
       const events = [...mergeRows(requireNotEdited(row), others), switchedOn, holdCleared];
       this.#parts.journal.commit(events);
-      this.#spending.reset();
+      this.#userGoesOn();
       const steering = this.#inbox.items.filter(isSteering).map((item) => item.id);
       const next = { ...startFor(findRow(this.rows, row.id), 'send-now'), itemIds: [...steering, row.id] };
       const { turn } = this;
@@ -222,6 +248,7 @@ export class AgentLoop {
   stop(): void {
     this.#decide(() => {
       this.#stops += 1;
+      if (this.#removal) this.#removal.hold ??= { reason: 'stopped' };
       const { items, autoRun } = this.#inbox;
       // Forced: a full disk must not keep Stop from working.
       if (items.length > 0 && autoRun) this.#parts.journal.force([{ type: 'auto-run/set', enabled: false }]);
@@ -237,9 +264,8 @@ export class AgentLoop {
     this.#decide(() => {
       const { continuable } = this.#parts.journal.state;
       if (this.#phase.kind !== 'idle' || continuable?.turnId !== turnId) throw turnChanged();
-      const returned = this.rows.filter((row) => row.undeliveredTo === turnId).map(requireNotEdited);
-      const itemIds = returned.map((row) => row.id);
-      this.#startNext({ trigger: 'continue', itemIds, model: continuable.model, mode: continuable.mode }, []);
+      this.#returnedBy(turnId).forEach(requireNotEdited);
+      this.#begin(this.#continuation(continuable));
       this.#spending.reset();
     });
   }
@@ -255,6 +281,46 @@ export class AgentLoop {
 
   get #inbox(): Inbox {
     return this.#parts.journal.state.inbox;
+  }
+
+  /** The mode that steering would run in, while the steering window is open. */
+  get #steerableMode(): Mode | undefined {
+    return this.acceptsNextStep ? this.turn?.mode : undefined;
+  }
+
+  #remove(rows: InboxItem[], reason: 'deleted' | 'cleared'): void {
+    const ahead = new Set(this.rows.slice(0, this.rows.indexOf(rows[0]!)).map(({ id }) => id));
+    const { hold } = this.#inbox;
+    this.#decide(() => {
+      this.#parts.journal.commit(rows.map((row) => discarded(row, reason)));
+      this.#removal = { id: randomUUID(), rows, ahead, hold };
+    });
+  }
+
+  #requireRoomFor(message: { text: string }, replaced?: InboxItemId): void {
+    const others = this.#inbox.items.filter(({ id }) => id !== replaced);
+    requireQueueTextFits([...others.map((item) => item.message), message]);
+  }
+
+  #userGoesOn(): void {
+    this.#spending.reset();
+    if (this.#removal) this.#removal.hold = undefined;
+  }
+
+  #returnedBy(turnId: TurnId): InboxItem[] {
+    return this.rows.filter((row) => row.undeliveredTo === turnId);
+  }
+
+  #continuation({ turnId, model, mode }: Continuable): Start {
+    return { trigger: 'continue', itemIds: this.#returnedBy(turnId).map(({ id }) => id), model, mode };
+  }
+
+  /** A message that failed before the model answered it has not had its turn, and gets it ahead of the rows. */
+  #retry(): Start | undefined {
+    const { continuable } = this.#parts.journal.state;
+    if (!continuable?.needsRetry || this.#returnedBy(continuable.turnId).some(isBeingEdited))
+      return undefined;
+    return this.#continuation(continuable);
   }
 
   #unclaimed(kind: (item: InboxItem) => boolean): InboxItem[] {
@@ -323,15 +389,19 @@ export class AgentLoop {
     else this.#begin(start);
   }
 
-  #begin({ trigger, itemIds, model, mode }: Start): void {
+  #begin({ trigger, itemIds, model, ...start }: Start): void {
     // An outside agent may have confirmed carried steering while the last turn settled.
     const claimed = itemIds.flatMap((id) => this.#inbox.items.find((item) => item.id === id) ?? []);
+    // No message runs in a looser mode than it was given, whichever turn it ends up in.
+    const mode = tightestMode([start, ...claimed].map((each) => each.mode));
     const turn = new RunningTurn(this.#parts, {
       id: randomUUID(),
       model: model ?? currentOptions(this.#parts.journal.state, this.#parts.settings()).model ?? '',
+      rowModel: model,
       rowMode: mode,
       continues: trigger === 'continue',
       spending: this.#spending,
+      incomingSteering: this.#incoming,
     });
     // Forced: if the log can't be written, the turn fails at its next append and the hold says why.
     this.#parts.journal.force([{ type: 'turn/start', turnId: turn.id, itemIds, trigger, model, mode }]);
@@ -356,6 +426,7 @@ export class AgentLoop {
     this.#decide(() => {
       const ending = endingOf(phase);
       if (ending.outcome === 'failed') this.#cutShort.set(turn.id, ending);
+      if (ending.outcome === 'failed' && this.#removal) this.#removal.hold = ending.failure;
       turn.end();
       this.#parts.journal.force([{ type: 'turn/end', turnId: turn.id, ending }]);
       this.#enter({ kind: 'idle' });

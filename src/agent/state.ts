@@ -1,6 +1,13 @@
 import { foldInbox, type Inbox } from '../inbox/inbox.ts';
 import { titleOf } from '../inbox/items.ts';
-import type { LogRecord, Notice, SessionEvent, SessionOptions, Transfer } from '../protocol/events.ts';
+import type {
+  LogRecord,
+  Notice,
+  SessionEvent,
+  SessionOptions,
+  Transfer,
+  Trigger,
+} from '../protocol/events.ts';
 import type { MessageId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { SessionStatus } from '../protocol/session.ts';
 import type { Mode } from '../protocol/settings.ts';
@@ -11,6 +18,12 @@ interface TurnOrigin {
   turnId: TurnId;
   model?: string;
   mode?: Mode;
+}
+
+export interface Continuable extends TurnOrigin {
+  failure?: Failure;
+  /** It failed before the model had answered, and is worth another try. */
+  needsRetry?: boolean;
 }
 
 /** All that the log says of a session, apart from its transcript and the model's history. Plain data, to be cached. */
@@ -26,9 +39,9 @@ export interface SessionState {
   /** For the model's next request. */
   notices: readonly Notice[];
   /** The turn that has started and not ended. */
-  turn?: TurnOrigin & { inTranscript: boolean };
+  turn?: TurnOrigin & { trigger: Trigger; inTranscript: boolean; answered: boolean };
   /** The last turn in the transcript, if it failed or was interrupted. */
-  continuable?: TurnOrigin & { failure?: Failure };
+  continuable?: Continuable;
   /** When the session carries on by itself, because the limit that it met has reset. */
   resumeAt?: number;
   /** How many changes have started since the last prompt. */
@@ -109,7 +122,9 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
       break;
     case 'turn/start': {
       const { turnId, model, mode, trigger } = event;
-      state.turn = { turnId, model, mode, inTranscript: trigger === 'continue' };
+      const continues = trigger === 'continue';
+      const answered = continues && !state.continuable?.needsRetry;
+      state.turn = { turnId, model, mode, trigger, inTranscript: continues, answered };
       break;
     }
     case 'user/message':
@@ -119,6 +134,9 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
       break;
     case 'steering/message':
       deliver(state, event.message);
+      break;
+    case 'assistant/message':
+      if (state.turn) state.turn.answered = true;
       break;
     case 'turn/end':
       endTurn(state, event.ending);
@@ -167,8 +185,13 @@ function endTurn(state: SessionState, ending: TurnEnding): void {
   const turn = state.turn;
   state.turn = undefined;
   if (!turn?.inTranscript) return;
-  if (ending.outcome === 'failed') state.continuable = { ...turn, failure: ending.failure };
-  else state.continuable = ending.outcome === 'interrupted' ? turn : undefined;
+  const { turnId, model, mode, trigger, answered } = turn;
+  if (ending.outcome === 'failed') {
+    const { failure } = ending;
+    // A second failure that the user has no way to mend may be the message's own, and must not block the rows.
+    const needsRetry = !answered && (trigger !== 'continue' || failure.remedy !== undefined);
+    state.continuable = { turnId, model, mode, failure, needsRetry };
+  } else state.continuable = ending.outcome === 'interrupted' ? { turnId, model, mode } : undefined;
 }
 
 function addUsage(state: SessionState, usage: Usage): void {

@@ -21,9 +21,11 @@ const aborted = new DOMException('This operation was aborted', 'AbortError');
 interface TurnSetup {
   id: TurnId;
   model: string;
+  rowModel: string | undefined;
   rowMode: Mode | undefined;
   continues: boolean;
   spending: Spending;
+  incomingSteering: ReadonlySet<Promise<unknown>>;
 }
 
 /** One turn, as its engine and the loop see it. */
@@ -72,6 +74,15 @@ export class RunningTurn implements Turn {
 
   get settings(): Settings {
     return this.#parts.settings();
+  }
+
+  get chosenModel(): string {
+    return this.#setup.rowModel ?? this.#parts.journal.state.options.model ?? this.model;
+  }
+
+  get incomingSteering(): Promise<unknown> | undefined {
+    const [first] = this.#setup.incomingSteering;
+    return first;
   }
 
   get noticesPending(): boolean {
@@ -196,6 +207,7 @@ export class RunningTurn implements Turn {
 
   abort(): void {
     this.#abort.abort(aborted);
+    this.notify();
   }
 
   end(): void {

@@ -60,7 +60,10 @@ function apply(inbox: Inbox, event: SessionEvent): Inbox {
     case 'turn/end':
       return endTurn(inbox, event.turnId, event.ending);
     case 'session/open':
-      return { ...returnPending(inbox, inbox.turn?.id ?? '', false), hold: { reason: 'restored' } };
+      return {
+        ...returnPending(inbox, inbox.turn?.id ?? '', false),
+        hold: inbox.hold ?? { reason: 'restored' },
+      };
     default:
       return inbox;
   }

@@ -51,6 +51,15 @@ export function requireRoom(count: number): void {
   throw new Refusal('queue-full', t('The queue is full. Delete a message or let some run.'));
 }
 
+/** For the messages that would be pending together. They are all held in memory. */
+export function requireQueueTextFits(messages: readonly { text: string }[]): void {
+  if (messages.reduce((sum, { text }) => sum + text.length, 0) <= limits.queueCharacters) return;
+  throw new Refusal(
+    'queue-full',
+    t('A queue holds at most 20 MB of text. Delete a message or let some run.'),
+  );
+}
+
 export function requireTextFits(text: string): void {
   if (Buffer.byteLength(text) <= limits.textBytes) return;
   throw new Refusal('message-too-large', t('A message can have at most 1 MB of text.'));

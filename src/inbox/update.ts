@@ -5,7 +5,7 @@ import type { InboxEvent } from '../protocol/events.ts';
 import { type InboxItemId, slashCommandOf } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
 import type { InboxItem } from '../protocol/queue.ts';
-import { tighterMode } from '../protocol/settings.ts';
+import { type Mode, tightestMode } from '../protocol/settings.ts';
 import {
   discarded,
   enqueued,
@@ -21,20 +21,18 @@ import {
 } from './items.ts';
 
 // Each function decides: it returns the events of one append, or throws a Refusal.
-// `rows` are those that no turn has claimed.
+// `rows` are those that no turn has claimed. `turnMode` is the running turn's, while it takes steering.
 
 export function updateRow(
   rows: readonly InboxItem[],
   itemId: InboxItemId,
-  action: InboxAction,
-  acceptsNextStep: boolean,
+  action: Exclude<InboxAction, { kind: 'remove' }>,
+  turnMode: Mode | undefined,
 ): InboxEvent[] {
   const row = findRow(rows, itemId);
   switch (action.kind) {
     case 'steer':
-      return steerRow(row, acceptsNextStep);
-    case 'remove':
-      return [discarded(row, 'deleted')];
+      return steerRow(row, turnMode);
     case 'to-composer':
       return returnedToComposer(requireNotEdited(row));
     case 'edit': {
@@ -68,15 +66,21 @@ export function updateRow(
 }
 
 /** Strict: on refusal the row stays exactly as it was. */
-function steerRow(row: InboxItem, acceptsNextStep: boolean): InboxEvent[] {
+function steerRow(row: InboxItem, turnMode: Mode | undefined): InboxEvent[] {
   requireNotEdited(row);
-  if (!acceptsNextStep) {
+  if (!turnMode) {
     throw new Refusal('steer-unavailable', t('No turn is taking steering now, so the message stays queued.'));
   }
   if (slashCommandOf(row.message)) {
     throw new Refusal(
       'steer-unavailable',
       t('A command needs a turn of its own, so the message stays queued.'),
+    );
+  }
+  if (isTighter(row, turnMode)) {
+    throw new Refusal(
+      'steer-unavailable',
+      t('This message has a tighter mode than the running turn, so it stays queued.'),
     );
   }
   // Steering runs as its turn does. The model and mode are kept for when it becomes a row again, unread.
@@ -86,10 +90,16 @@ function steerRow(row: InboxItem, acceptsNextStep: boolean): InboxEvent[] {
 }
 
 /** Ends at the first row that can't be steered, since none may overtake it. If that is the head, it refuses. */
-export function steerAllRows(rows: readonly InboxItem[], acceptsNextStep: boolean): InboxEvent[] {
-  const barrier = rows.findIndex((row) => isBeingEdited(row) || slashCommandOf(row.message));
+export function steerAllRows(rows: readonly InboxItem[], turnMode: Mode | undefined): InboxEvent[] {
+  const barrier = rows.findIndex(
+    (row) => isBeingEdited(row) || slashCommandOf(row.message) || isTighter(row, turnMode),
+  );
   const steered = barrier === -1 ? rows : rows.slice(0, Math.max(barrier, 1));
-  return steered.flatMap((row) => steerRow(row, acceptsNextStep));
+  return steered.flatMap((row) => steerRow(row, turnMode));
+}
+
+function isTighter({ mode }: InboxItem, turnMode: Mode | undefined): boolean {
+  return tightestMode([mode, turnMode]) !== turnMode;
 }
 
 export function mergeRows(into: InboxItem, others: readonly InboxItem[]): InboxEvent[] {
@@ -109,8 +119,7 @@ export function mergeRows(into: InboxItem, others: readonly InboxItem[]): InboxE
     // A producer's text must not come out as the user's, nor a row in a looser mode than it was given.
     sender: messages.find(({ sender }) => sender !== undefined)?.sender,
   });
-  const modes = rows.flatMap((row) => row.mode ?? []);
-  const mode = modes.length > 0 ? modes.reduce(tighterMode) : undefined;
+  const mode = tightestMode(rows.map((row) => row.mode));
   return [
     { type: 'inbox/edit', itemId: into.id, message },
     { type: 'inbox/configure', itemId: into.id, model: rows.find((row) => row.model)?.model, mode },

@@ -11,6 +11,8 @@ export type Intent = 'send' | 'queue' | 'steer';
 export const limits = {
   rows: 1000,
   textBytes: 1024 * 1024,
+  /** Of all the messages that are pending in one session. */
+  queueCharacters: 20 * 1024 * 1024,
   attachmentBytes: 20 * 1024 * 1024,
 };
 

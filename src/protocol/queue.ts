@@ -19,7 +19,7 @@ export interface InboxItem {
 }
 
 /** Why rows wait although Auto-run may be on. */
-export type Hold = Failure | { reason: 'restored' } | { reason: 'editing' };
+export type Hold = Failure | { reason: 'restored' } | { reason: 'editing' } | { reason: 'stopped' };
 
 export interface QueueItem extends Omit<InboxItem, 'message' | 'undeliveredTo'> {
   messageId: MessageId;
@@ -46,7 +46,8 @@ export interface QueueSnapshot {
   turnId?: TurnId;
   /** A Stop or a Send Now is cancelling that turn. */
   cancelling?: 'stop' | 'send-now';
-  canUndoClear: boolean;
+  /** The rows that were last deleted or cleared, which `undoClear` restores. Each removal has a new id. */
+  removed?: { id: string; count: number };
   /** Messages on their way back to the composer: read each with `getMessage`, then `claimReturned`. */
   returned: MessageId[];
 }

@@ -6,6 +6,10 @@ export function tighterMode(a: Mode, b: Mode): Mode {
   return modes.indexOf(a) < modes.indexOf(b) ? a : b;
 }
 
+export function tightestMode(some: (Mode | undefined)[]): Mode | undefined {
+  return modes.find((mode) => some.includes(mode));
+}
+
 export const thinkingLevels = ['off', 'low', 'medium', 'high'] as const;
 export type Thinking = (typeof thinkingLevels)[number];
 

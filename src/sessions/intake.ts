@@ -24,8 +24,8 @@ export class Intake {
   readonly #state: SessionState;
   readonly #blobs: Blobs;
   readonly #resolve: Resolve;
-  /** Settles when the last message that had to wait has been accepted or refused. */
-  #last: Promise<unknown> | undefined;
+  /** The messages that have had to wait, until each is accepted or refused. */
+  readonly #waiting = new Map<Promise<unknown>, Prompt['intent']>();
 
   constructor(loop: AgentLoop, state: SessionState, blobs: Blobs, resolve: Resolve) {
     this.#loop = loop;
@@ -35,30 +35,36 @@ export class Intake {
   }
 
   get isBusy(): boolean {
-    return this.#last !== undefined;
+    return this.#waiting.size > 0;
   }
 
   submit(prompt: Prompt): PromptResult | Promise<PromptResult> {
     requireTextFits(prompt.text);
     const { text, references = [], sender } = prompt;
     const resolves = references.length > 0 || (sender === undefined && text.startsWith('/'));
-    if (!resolves && !this.#last) return this.#accept(prompt, [], false);
+    // Steering goes ahead of the rows in any case, so it waits for none of them.
+    const steers = prompt.intent === 'steer' && this.#loop.acceptsNextStep && !slashCommandOf(prompt);
+    const ahead = [...this.#waiting].flatMap(([other, intent]) =>
+      steers && intent === 'queue' ? [] : [other],
+    );
+    if (!resolves && ahead.length === 0) return this.#accept(prompt, [], false);
 
     const stops = this.#loop.stops;
     // Started now, not in its turn, so that a selection is frozen as it was when the message was sent.
     const resolving = resolves ? this.#resolve(text, references) : [];
-    const accepted = Promise.allSettled([this.#last, resolving]).then(async () =>
+    const accepted = Promise.allSettled([...ahead, resolving]).then(async () =>
       this.#accept(prompt, await resolving, this.#loop.stops !== stops),
     );
-    const last = Promise.allSettled([accepted]).then(() => {
-      if (this.#last === last) this.#last = undefined;
-    });
-    this.#last = last;
+    const settled: Promise<unknown> = Promise.allSettled([accepted]).then(() =>
+      this.#waiting.delete(settled),
+    );
+    this.#waiting.set(settled, prompt.intent);
+    if (prompt.intent === 'steer') this.#loop.expectSteering(accepted);
     return accepted;
   }
 
   async wasAccepted(messageId: MessageId): Promise<boolean> {
-    await this.#last;
+    await Promise.all(this.#waiting.keys());
     return this.#state.accepted.has(messageId);
   }
 

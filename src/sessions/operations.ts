@@ -79,17 +79,19 @@ function createHandlers(sessions: Sessions): Handlers {
     getQueue: (params) => open(params).queue(),
     updateQueue: (params) => owned(params).loop.updateInbox(params.itemId, params.action),
     clearQueue: (params) => owned(params).loop.clear(),
-    undoClear: (params) => owned(params).loop.undoClear(),
+    undoClear: (params) => owned(params).loop.undoRemoval(),
     steerAll: (params) => owned(params).loop.steerAll(),
     takeBack: (params) => owned(params).loop.takeBack(),
     deliverNow: (params) => owned(params).loop.turn?.deliverNow(),
     sendNow: (params) =>
       owned(params).loop.sendNow('itemId' in params ? params.itemId : undefined, params.turnId),
     setAutoRun({ sessionId, enabled }) {
-      const dispatched = owned({ sessionId }).loop.commit([{ type: 'auto-run/set', enabled }]);
+      const { loop } = owned({ sessionId });
+      const dispatched = enabled ? loop.resume() : loop.commit([{ type: 'auto-run/set', enabled }]);
       return { sessionId, autoRun: enabled, dispatched };
     },
-    resume: (params) => (params.atReset ? owned(params).loop.resumeAtReset() : owned(params).loop.resume()),
+    resume: (params) =>
+      params.atReset ? owned(params).loop.resumeAtReset() : void owned(params).loop.resume(),
     drain: (params) => ({ dispatched: owned(params).loop.drain() }),
     transferQueue: (params) => transferRows(open(params), sessions.open(params.toSessionId)),
     stop: (params) => owned(params).loop.stop(),

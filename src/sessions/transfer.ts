@@ -4,17 +4,19 @@ import { t } from '@vscode/l10n';
 import type { AgentLoop } from '../agent/loop.ts';
 import { requireNotStopping } from '../agent/phase.ts';
 import type { SessionState } from '../agent/state.ts';
-import { enqueuedAgain, requireRoom } from '../inbox/items.ts';
+import { enqueuedAgain, requireQueueTextFits, requireRoom } from '../inbox/items.ts';
 import type { Blobs } from '../log/blobs.ts';
 import { readLog } from '../log/read.ts';
 import { Refusal } from '../protocol/errors.ts';
 import type { SessionEvent, Transfer } from '../protocol/events.ts';
 import type { SessionId } from '../protocol/message.ts';
+import { type Mode, tighterMode, tightestMode } from '../protocol/settings.ts';
 
 interface Party {
   id: SessionId;
   blobs: Blobs;
   state: SessionState;
+  status(): { mode: Mode };
   owned(): { loop: AgentLoop };
 }
 
@@ -33,12 +35,16 @@ export function transferRows(from: Party, to: Party): void {
   const { rows } = source;
   if (rows.length === 0) return;
   requireRoom(destination.rows.length + rows.length);
+  requireQueueTextFits([...destination.rows, ...rows].map((row) => row.message));
   from.blobs.shareWith(
     to.blobs,
     rows.flatMap((row) => row.message.attachments.map(({ blob }) => blob)),
   );
 
   const transfer: Transfer = { id: randomUUID(), to: to.id, itemIds: rows.map((row) => row.id) };
+  const { mode } = from.status();
+  // A row keeps the tighter of the two sessions' modes.
+  const keptMode = tighterMode(mode, to.status().mode) === to.status().mode ? undefined : mode;
   const ours = from.state.inbox;
   const theirs = to.state.inbox;
   // No listener of either session hears anything until the rows are in just one of them.
@@ -49,7 +55,7 @@ export function transferRows(from: Party, to: Party): void {
       try {
         destination.commit([
           { type: 'transfer/receive', transferId: transfer.id },
-          ...rows.map((row) => enqueuedAgain(row)),
+          ...rows.map((row) => enqueuedAgain({ ...row, mode: tightestMode([row.mode, keptMode]) })),
           { type: 'auto-run/set', enabled: ours.autoRun && theirs.autoRun },
           { type: 'hold/set', hold: theirs.hold ?? ours.hold },
         ]);

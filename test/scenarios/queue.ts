@@ -160,7 +160,7 @@ export function queueScenarios(openWindow) {
   });
 
   it('holds the rows after a failure, until Continue ends normally', async () => {
-    (await window.start('task', 'A')).fail('fatal');
+    (await window.start('task', 'A')).text('Half').fail('fatal');
     await window.idle();
     assert.deepEqual([endings, window.rows(), hold()], [['failed'], ['A'], 'error']);
     await window.call('continueTurn', { turnId: window.session.status().continuable });

@@ -17,7 +17,10 @@ export class Expected {
   reserved = undefined;
   cutShort = new Map();
   stops = 0;
-  cleared = undefined;
+  /** `{ rows, ahead, held, stopped }`, of the last deletion or Clear all. */
+  removal = undefined;
+  /** The failed turn that Resume gives another try, if any. */
+  retriedTurn = () => undefined;
   /** Whether the turn has failed and not yet ended, of which the log says nothing. */
   isFailing = () => false;
 
@@ -62,15 +65,37 @@ export class Expected {
     }
   }
 
+  discard(rows) {
+    const ahead = this.freeRows.slice(0, this.freeRows.indexOf(rows[0]));
+    this.removal = { rows, ahead, held: this.held };
+    this.remove(...rows.map((row) => row.text));
+  }
+
+  undoRemoval() {
+    const { rows, ahead, held, stopped } = this.removal;
+    const next = this.rows.indexOf(this.freeRows.find((row) => !ahead.includes(row)));
+    this.rows.splice(next === -1 ? this.rows.length : next, 0, ...rows.map((row) => ({ ...row })));
+    this.held ||= held || (stopped === true && this.autoRun);
+    this.removal = undefined;
+  }
+
+  resume() {
+    const turnId = !this.turn && this.held ? this.retriedTurn() : undefined;
+    const returned = this.freeRows.filter((row) => row.undeliveredTo === turnId);
+    if (turnId && !returned.some((row) => row.editing))
+      this.reserved = { texts: returned.map((row) => row.text) };
+    this.#switchOn();
+  }
+
   sendNow(text) {
     this.reserved = { texts: [...this.steering, text] };
-    this.autoRun = true;
-    this.held = false;
+    this.#switchOn();
     if (this.turn) this.turn.cancelled = 'send-now';
   }
 
   stop() {
     this.stops += 1;
+    if (this.removal) this.removal.stopped = true;
     if (this.rows.length + this.steering.length > 0) this.autoRun = false;
     this.reserved = undefined;
     if (!this.turn) return;
@@ -106,6 +131,7 @@ export class Expected {
     if (outcome === 'completed') assert.deepEqual(this.steering, [], 'a turn ended with steering pending');
     if (outcome !== 'replaced') this.#returnPending(outcome === 'failed' && trigger === 'send-now');
     this.turn = undefined;
+    if (outcome === 'failed' && this.removal) this.removal.held = true;
     if (outcome === 'failed') this.cutShort.set(id, 'failed');
     if (outcome === 'failed') this.held = this.rows.length > 0;
     if (outcome === 'completed' && trigger === 'continue') this.held = false;
@@ -113,9 +139,15 @@ export class Expected {
 
   reopen() {
     this.#returnPending(false);
-    this.turn = this.reserved = this.cleared = undefined;
+    this.turn = this.reserved = this.removal = undefined;
     this.cutShort.clear();
     this.held = this.rows.length > 0;
+  }
+
+  #switchOn() {
+    this.autoRun = true;
+    this.held = false;
+    if (this.removal) this.removal.held = this.removal.stopped = false;
   }
 
   #returnPending(promptKeepsPlace) {

@@ -37,7 +37,7 @@ export const gestures = {
     refusal: row.editing ? editing : windowRefusal(party.expected),
     effect: (expected) => steer(expected, [row]),
   })),
-  remove: onRow((row) => ({ action: { kind: 'remove' }, effect: (expected) => expected.remove(row.text) })),
+  remove: onRow((row) => ({ action: { kind: 'remove' }, effect: (expected) => expected.discard([row]) })),
   beginEdit: onRow((row) => ({ action: { kind: 'draft' }, effect: () => (row.editing = true) })),
   cancelEdit: onRow((row) => ({ action: { kind: 'cancel-edit' }, effect: () => (row.editing = false) })),
   saveEdit: onRow((row, { token }) => ({
@@ -79,11 +79,11 @@ export const gestures = {
   setAutoRun: ({ n }) => ({
     name: 'setAutoRun',
     params: { enabled: n % 2 === 0 },
-    effect: (expected) => (expected.autoRun = n % 2 === 0),
+    effect: (expected) => (n % 2 === 0 ? expected.resume() : (expected.autoRun = false)),
   }),
   resume: () => ({
     name: 'resume',
-    effect: (expected) => Object.assign(expected, { autoRun: true, held: false }),
+    effect: (expected) => expected.resume(),
   }),
   stop({ party }) {
     party.expected.stop();
@@ -108,20 +108,12 @@ export const gestures = {
   },
   clear: () => ({
     name: 'clearQueue',
-    effect(expected) {
-      expected.cleared = { rows: expected.freeRows, held: expected.held };
-      expected.remove(...expected.freeRows.map((row) => row.text));
-    },
+    effect: (expected) => expected.discard(expected.freeRows),
   }),
   undoClear: ({ party }) => ({
     name: 'undoClear',
-    refusal: party.expected.cleared ? undefined : gone,
-    effect(expected) {
-      const head = expected.rows.indexOf(expected.freeRows[0]);
-      expected.rows.splice(head === -1 ? expected.rows.length : head, 0, ...expected.cleared.rows);
-      expected.held ||= expected.cleared.held;
-      expected.cleared = undefined;
-    },
+    refusal: party.expected.removal ? undefined : gone,
+    effect: (expected) => expected.undoRemoval(),
   }),
   continueTurn({ party }) {
     const turnId = party.session.status().continuable;
@@ -138,7 +130,7 @@ export const gestures = {
     if (source.turn?.cancelled) return { ...request, refusal: 'cancel-in-progress' };
     const rows = source.freeRows;
     other.effect = (destination) => {
-      destination.rows.push(...rows);
+      destination.rows.push(...rows.map((row) => ({ ...row })));
       destination.autoRun &&= source.autoRun;
       destination.held ||= source.held;
       source.remove(...rows.map((row) => row.text));

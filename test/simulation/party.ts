@@ -42,6 +42,8 @@ export class Party {
     this.views = [session.queue()];
     const { loop } = session.owned();
     this.expected.isFailing = () => loop.phase.kind === 'failing';
+    this.expected.retriedTurn = () =>
+      session.state.continuable?.needsRetry && session.state.continuable.turnId;
     loop.follow(({ events }) => {
       if (this.session !== session) return;
       this.report(() => {
@@ -101,8 +103,12 @@ export class Party {
     if (event.type === 'inbox/enqueue' && !byGesture) {
       const index = this.inFlight.findIndex((sent) => sent.text === event.item.message.text);
       assert.notEqual(index, -1, 'a message was accepted twice');
-      // Those ahead of it must have been refused; their promises check that.
-      expected.accept(this.inFlight.splice(0, index + 1).at(-1));
+      const [sent] = this.inFlight.splice(index, 1);
+      const mayPass = (ahead) => sent.intent === 'steer' && ahead.intent === 'queue';
+      // Any other that is still ahead of it must have been refused; their promises check that.
+      for (const ahead of this.inFlight.slice(0, index)) ahead.overtaken ||= !mayPass(ahead);
+      assert.ok(!sent.overtaken, 'a message was overtaken');
+      expected.accept(sent);
     }
     if (event.type === 'turn/start') {
       const texts = event.itemIds.map((id) => inbox.items.find((item) => item.id === id).message.text);

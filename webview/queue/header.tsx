@@ -40,7 +40,7 @@ export function AutoRunSwitch(props: { 'aria-describedby': string; 'data-testid'
 export function describeHold(hold: Hold): string {
   if (hold.reason === 'restored') return t('These messages were waiting when the session was last open.');
   if (hold.reason === 'editing') return t('The queue waits until you save or cancel your edit.');
-  return hold.message;
+  return hold.reason === 'stopped' ? t('You pressed Stop, so these messages wait.') : hold.message;
 }
 
 export function remedyLabel(remedy: Remedy): string {

@@ -38,7 +38,7 @@ function UndoClear() {
 
 export function Queue() {
   const snapshot = queue.value!;
-  const { autoRun, hold, resumeAt, canUndoClear } = snapshot;
+  const { autoRun, hold, resumeAt, removed } = snapshot;
   const rows = rowsOf(snapshot);
   const empty = rows.length === 0;
   const isPaused = !empty && !autoRun && !hold && snapshot.turnId === undefined;
@@ -53,7 +53,7 @@ export function Queue() {
 
   return (
     <>
-      {canUndoClear && !readOnly.value && <UndoClear />}
+      {removed && !readOnly.value && <UndoClear />}
       {(!empty || !autoRun) && (
         <section ref={section} class="queue" aria-label={t('Message queue')}>
           <div class="queue-header">

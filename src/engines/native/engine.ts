@@ -121,7 +121,7 @@ class Steps implements TurnRun {
     this.#opened = true;
     this.#replyDue = !command || command.replyDue;
     if (command) await this.#runCommand(command);
-    else if (turn.continues) turn.record(carryOn);
+    else if (turn.continues && history.hasBegun) turn.record(carryOn);
   }
 
   async #work(): Promise<void> {

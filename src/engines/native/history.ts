@@ -43,6 +43,7 @@ export class History {
   /** Notices that came in the middle of a reply or its calls. */
   #held: ModelMessage[] = [];
   #partial = '';
+  #hasBegun = false;
   /** What the user has sent in this turn since the model last spoke. */
   #unanswered: ModelMessage[] = [];
   #command: OpenCommand | undefined;
@@ -71,6 +72,11 @@ export class History {
     return this.#command;
   }
 
+  /** Whether the model has replied since the last prompt. */
+  get hasBegun(): boolean {
+    return this.#hasBegun;
+  }
+
   hasCall(id: CallId): boolean {
     return this.#callIds.has(id);
   }
@@ -96,6 +102,7 @@ export class History {
       case 'turn/end':
         return this.#closeTurn();
       case 'user/message':
+        this.#hasBegun = false;
         this.#command = undefined;
         return this.#addUser(event.message);
       case 'steering/message':
@@ -169,6 +176,7 @@ export class History {
     }
     this.#messages.push({ role: 'assistant', model, content });
     this.#unanswered = [];
+    this.#hasBegun = true;
     for (const call of content) {
       if (call.type !== 'call') continue;
       this.#callIds.add(call.id);

@@ -275,7 +275,7 @@ describe('Auto-run', () => {
       await agent.call('stop');
       assert.equal(agent.session.queue().resumeAt, undefined);
       await agent.call('resume', { atReset: true });
-      assert.match((await agent.model.next()).userTexts.at(-1), /Carry on/);
+      assert.deepEqual((await agent.model.next()).userTexts, ['task']);
       assert.equal(agent.session.queue().autoRun, false);
     });
 

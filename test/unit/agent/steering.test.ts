@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
 import { agentsOfSuite } from '../../support/agent.ts';
 import { fillDisk, freeDisk } from '../../support/disk.ts';
 
@@ -26,6 +27,7 @@ describe('steering', () => {
     const agent = open();
     await agent.start('task', 'A');
     await agent.update('A', { kind: 'configure', mode: 'plan' });
+    await agent.call('configureSession', { mode: 'plan' });
     await agent.update('A', { kind: 'steer' });
     await agent.call('stop');
     await agent.idle();
@@ -163,5 +165,50 @@ describe('steering', () => {
     await agent.call('steerAll');
     assert.deepEqual(agent.steering(), ['A', 'B']);
     assert.deepEqual(agent.rows(), ['C', 'D']);
+  });
+});
+
+describe('steering and what is slow', () => {
+  const open = agentsOfSuite();
+  const references = [{ kind: 'problems' }];
+  const write = { path: 'b.txt', content: 'x' };
+
+  it('does not wait for an earlier row’s reference', async () => {
+    const resolved = Promise.withResolvers();
+    const agent = open({ resolveReferences: () => resolved.promise });
+    const step = await agent.start();
+    const queued = agent.queue('A', { references });
+    await agent.steer('S');
+    step.call('write_file', write).end();
+    assert.deepEqual([(await agent.model.next()).newUserTexts, agent.has('b.txt')], [['S'], false]);
+    resolved.resolve([]);
+    await queued;
+    assert.deepEqual(agent.rows(), ['A']);
+  });
+
+  it('keeps changes from starting while its own reference is read', async () => {
+    const resolved = Promise.withResolvers();
+    const agent = open({ resolveReferences: () => resolved.promise });
+    const step = await agent.start();
+    const steered = agent.steer('S', { references });
+    step.call('write_file', write).end();
+    await agent.doing('tools');
+    await setImmediate();
+    resolved.resolve([]);
+    await steered;
+    assert.deepEqual([(await agent.model.next()).newUserTexts, agent.has('b.txt')], [['S'], false]);
+  });
+
+  it('defers an edit that is waiting for a language server, without waiting itself', async () => {
+    const agent = open();
+    const asked = Promise.withResolvers();
+    agent.workspace.state.delay = () => new Promise(asked.resolve);
+    (await agent.start()).call('write_file', write).end();
+    const answer = await asked.promise;
+    await agent.steer('S');
+    const next = await agent.model.next();
+    answer();
+    await agent.complete(next);
+    assert.deepEqual([next.newUserTexts, agent.has('b.txt')], [['S'], false]);
   });
 });
