@@ -58,6 +58,6 @@ export class Spending {
   failure(): Failure | undefined {
     const limit = this.#parts.settings().spendingLimit;
     if (limit <= 0 || this.#parts.journal.state.usage.cost - this.#from < limit) return undefined;
-    return { reason: 'spending-limit', message: t('The spending limit has been reached.') };
+    return { reason: 'spending-limit', message: t('The spending limit was reached.') };
   }
 }

@@ -72,7 +72,7 @@ async function admit(
     if (!turn.model) {
       throw new TurnFailure({
         reason: 'refused',
-        message: t('No model is selected.'),
+        message: t('No model was selected.'),
         remedy: 'select-model',
       });
     }

@@ -65,25 +65,25 @@ function explainConnection(
   // A server that has replied before may be restarting, or its tunnel coming back after sleep.
   if (!reached && code === 'ECONNREFUSED')
     return fatal(
-      t('Nothing answers at {0}; start the server, or correct its address.', origin),
+      t('Nothing answered at {0}; start the server, or correct its address.', origin),
       'open-settings',
     );
   if (/CERT|UNABLE_TO_VERIFY/.test(code))
     return fatal(
       t(
-        'The certificate of {0} is not trusted ({1}); add its authority to the system’s certificates.',
+        'The certificate of {0} was not trusted ({1}); add its authority to the system’s certificates.',
         origin,
         detail,
       ),
     );
   if (code === 'EPROTO' || /^(HPE_|ERR_SSL_WRONG)/.test(code))
     return fatal(
-      t('{0} does not speak that protocol; check http:// against https:// in its address.', origin),
+      t('{0} did not speak that protocol; check http:// against https:// in its address.', origin),
       'open-settings',
     );
   if (!reached && /ENOTFOUND|EAI_AGAIN|UNREACH|ETIMEDOUT|TimeoutError/.test(code))
     return fatal(
-      t('{0} can’t be reached; check the address, the network and the proxy settings.', origin),
+      t('{0} could not be reached; check the address, the network and the proxy settings.', origin),
       'open-settings',
     );
   return { kind: 'transient', message: t('The connection to {0} was lost ({1}).', label, detail || code) };
@@ -97,13 +97,13 @@ function explainRefusal(
   const { status, text } = failure;
   if (status === 401 || badKey.test(text) || (status === 403 && !key))
     return fatal(
-      key ? t('{0} did not accept the API key.', label) : t('{0} needs an API key.', label),
+      key ? t('{0} did not accept the API key.', label) : t('{0} needed an API key.', label),
       'set-api-key',
     );
   // With Retry-After, OpenRouter's 402 means only that too much is being spent at once.
   const mustWait = status === 402 && !!failure.headers?.['retry-after'];
   if (!mustWait && (status === 402 || spent.test(text)))
-    return fatal(t('The quota or credit at {0} is used up: {1}', label, detail), 'select-model');
+    return fatal(t('The quota or credit at {0} was used up: {1}', label, detail), 'select-model');
   if ((status === 429 && !overAllowance.test(text)) || mustWait)
     return { kind: 'transient', message: t('{0} is limiting requests: {1}', label, detail) };
   if (status === 413 || isOverflow(text))
@@ -112,16 +112,16 @@ function explainRefusal(
       message: t('The conversation is too long for this model: {0}', detail),
     };
   if (status === 407)
-    return fatal(t('The proxy asks for a user name and password; check the editor’s proxy settings.'));
+    return fatal(t('The proxy asked for a user name and password; check the editor’s proxy settings.'));
   if (status && (status < 400 || isWrongPath(failure)))
     return fatal(
-      t('There is no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
+      t('There was no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
       'open-settings',
     );
   if (/does not support tools|support tool use|enable-auto-tool-choice|--jinja/i.test(text))
-    return fatal(t('This model can’t call tools, which Tiller needs: {0}', detail), 'select-model');
+    return fatal(t('The model could not call tools, which Tiller needs: {0}', detail), 'select-model');
   if (model && (status === 404 || unknownModel.test(text)))
-    return fatal(t('{0} has no model named "{1}".', label, model), 'select-model');
+    return fatal(t('{0} had no model named "{1}".', label, model), 'select-model');
   if (status ? status >= 500 || status === 408 || status === 409 : !declined.test(text)) {
     const endedEarly = !status && /stream ended/i.test(text);
     const message = endedEarly

@@ -64,8 +64,8 @@ export async function resolveServedModel(
     };
   }
   const spec = (await source.models()).find((model) => model.id === modelId);
-  if (!spec) return { error: fatal(t('{0} has no model named "{1}".', label, modelId), 'select-model') };
-  if (!key) return { error: fatal(t('{0} needs an API key.', label), 'set-api-key') };
+  if (!spec) return { error: fatal(t('{0} had no model named "{1}".', label, modelId), 'select-model') };
+  if (!key) return { error: fatal(t('{0} needed an API key.', label), 'set-api-key') };
   const { api, contextWindow } = spec;
   const streamReply = await loadWireFormat(api);
   return {

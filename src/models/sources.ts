@@ -103,7 +103,7 @@ export function findSource(name: string, endpointsSetting: unknown): Source | { 
   const fault = faults.get(name);
   if (fault) return { error: { kind: 'fatal', message: fault, remedy: 'open-settings' } };
   const source = [...endpoints, ...providers].find((candidate) => candidate.name === name);
-  const message = t('There is no endpoint or provider named "{0}".', name);
+  const message = t('There was no endpoint or provider named "{0}".', name);
   return source ?? { error: { kind: 'fatal', message, remedy: 'select-model' } };
 }
 

@@ -73,7 +73,7 @@ describe('models', () => {
     await button(workbench, 'A model on this computer').click();
     await workbench.pick('Ollama');
     await type(workbench, 'base URL', await closedAddress());
-    await type(workbench, 'Nothing answers at', ollama.url);
+    await type(workbench, 'Nothing answered at', ollama.url);
     await workbench.pick('chatty:1b');
     await dialog.filter({ hasText: 'can’t call tools' }).getByRole('button', { name: 'OK' }).click();
     await workbench.pick('coder:7b');
@@ -131,7 +131,7 @@ describe('models', () => {
     );
     await startWith(workbench, [endpointAt(url)], 'e/m');
     await workbench.send('Hello');
-    await sees(workbench, 'e needs an API key.');
+    await sees(workbench, 'e needed an API key.');
     for (const key of ['bad', 'good']) {
       await workbench.panel.getByRole('button', { name: 'Set API Key' }).last().click();
       await type(workbench, `API key for ${url}`, key);
@@ -148,7 +148,7 @@ describe('models', () => {
   it('names an unknown model, and its button opens the picker', async () => {
     await workbench.send('Hello');
     (await model.next()).fail(404, { message: 'The model `m` does not exist' });
-    await sees(workbench, 'scripted has no model named "m".');
+    await sees(workbench, 'scripted had no model named "m".');
     await button(workbench, /^Select Model$/i).click();
     await workbench.page.locator('.quick-input-widget', { hasText: 'scripted/m' }).waitFor();
   });
@@ -157,7 +157,7 @@ describe('models', () => {
     const url = await closedAddress();
     await startWith(workbench, [endpointAt(url)], 'e/m');
     await workbench.send('Hello');
-    await sees(workbench, `Nothing answers at ${url}`);
+    await sees(workbench, `Nothing answered at ${url}`);
     await button(workbench, 'Open Settings').click();
     await workbench.page.locator('.settings-editor').waitFor();
   });
@@ -216,7 +216,7 @@ describe('models', () => {
     it('trusts that authority and no other', async () => {
       for (const [identity, outcome] of [
         [trusted, /^ok$/],
-        [certificate('other'), 'is not trusted'],
+        [certificate('other'), 'was not trusted'],
       ]) {
         const server = https.createServer(identity, (request, response) =>
           request.resume().on('end', () => response.end(chatReply[1])),

@@ -100,7 +100,7 @@ async function endingOf(
 
 function notOffered(name: string): ModelError {
   return fatal(
-    t('The editor does not offer the model "{0}" now; sign in to its provider, or choose another.', name),
+    t('The editor did not offer the model "{0}"; sign in to its provider, or choose another.', name),
     'select-model',
   );
 }
@@ -116,7 +116,7 @@ function explain({ name, message, code }: Error & { code?: string }, model: stri
   if (code === 'NotFound') return notOffered(model);
   if (code === 'Blocked' || name === 'ChatQuotaExceeded')
     return fatal(
-      t('The quota for {0} is used up, or its use is blocked: {1}', model, detail),
+      t('The quota for {0} was used up, or its use was blocked: {1}', model, detail),
       'select-model',
     );
   if (name === 'ChatRateLimited')

@@ -61,13 +61,13 @@ export function agentNames(setting: unknown): string[] {
 export function findAgent(setting: unknown, name: string): AgentConfig {
   const entry = entriesOf(setting).find((candidate) => nameOf(candidate) === name);
   if (!entry) {
-    const message = t('There is no agent named "{0}".', name);
+    const message = t('There was no agent named "{0}".', name);
     throw new TurnFailure({ reason: 'error', message, remedy: 'select-model' });
   }
   const parsed = z.safeParse(schema, entry);
   if (parsed.success) return parsed.data;
   const field = parsed.error.issues[0]?.path.join('.') ?? '';
-  const message = t('The agent "{0}" in tiller.agents has a missing or invalid "{1}".', name, field);
+  const message = t('The agent "{0}" in tiller.agents had a missing or invalid "{1}".', name, field);
   throw new TurnFailure({ reason: 'error', message, remedy: 'open-settings' });
 }
 

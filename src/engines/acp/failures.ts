@@ -50,8 +50,8 @@ export function explain(config: AgentConfig, error: unknown): unknown {
   const signIn = presetOf(config)?.signIn;
   return failure(
     signIn
-      ? t('The agent "{0}" needs you to sign in. Run "{1}" in a terminal, then try again.', name, signIn)
-      : t('The agent "{0}" needs you to sign in ({1}). Do so in a terminal, then try again.', name, cause),
+      ? t('The agent "{0}" needed you to sign in. Run "{1}" in a terminal, then try again.', name, signIn)
+      : t('The agent "{0}" needed you to sign in ({1}). Do so in a terminal, then try again.', name, cause),
   );
 }
 

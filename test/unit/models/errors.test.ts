@@ -49,7 +49,7 @@ describe('a request that fails', () => {
       error('The model `m` does not exist', { code: 'model_not_found' }),
       'fatal',
       'select-model',
-      /^e has no model named "m"\.$/,
+      /^e had no model named "m"\.$/,
     ],
     [
       'an unknown model',
@@ -103,7 +103,7 @@ describe('a request that fails', () => {
       error('m does not support tools'),
       'fatal',
       'select-model',
-      /can’t call tools/,
+      /could not call tools/,
     ],
     [
       'no tool support',
@@ -112,7 +112,7 @@ describe('a request that fails', () => {
       error('No endpoints found that support tool use.'),
       'fatal',
       'select-model',
-      /can’t call tools/,
+      /could not call tools/,
     ],
     [
       'spent credit',
@@ -271,7 +271,7 @@ describe('a request that fails', () => {
     await once(server.close(), 'close');
     assert.deepEqual((await ask(await modelAt(endpointAt(url)))).error, {
       kind: 'fatal',
-      message: `Nothing answers at ${url}; start the server, or correct its address.`,
+      message: `Nothing answered at ${url}; start the server, or correct its address.`,
       remedy: 'open-settings',
     });
   });

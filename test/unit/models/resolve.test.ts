@@ -68,7 +68,7 @@ describe('finding a model', () => {
     assert.match((await resolve('e/m')).error.message, /invalid "api"/);
     assert.match((await resolve('nobody/m')).error.message, /no endpoint or provider named "nobody"/);
     assert.match((await resolve('m')).error.message, /not of the form/);
-    assert.match((await resolve('anthropic/none')).error.message, /Anthropic has no model named "none"/);
+    assert.match((await resolve('anthropic/none')).error.message, /Anthropic had no model named "none"/);
   });
 
   it('has models for every provider, each in a format that Tiller loads and at a fixed https address', async () => {
@@ -171,7 +171,7 @@ describe('finding a model', () => {
       const { error } = await endpointModels([])(`anthropic/${id}`);
       assert.deepEqual(error, {
         kind: 'fatal',
-        message: 'Anthropic needs an API key.',
+        message: 'Anthropic needed an API key.',
         remedy: 'set-api-key',
       });
     });

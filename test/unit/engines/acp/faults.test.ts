@@ -30,10 +30,10 @@ describe('an outside agent that goes wrong', () => {
 
   it('is named when it is not in the settings, or its entry is faulty', async () => {
     window.agents[0].args = 'acp';
-    assert.match((await refusal()).message, /"scripted" in tiller\.agents has a missing or invalid "args"/);
+    assert.match((await refusal()).message, /"scripted" in tiller\.agents had a missing or invalid "args"/);
     window.agents.splice(0, 1, null, 'codex');
     await window.call('resume');
-    await window.until(() => hold()?.message === 'There is no agent named "scripted".');
+    await window.until(() => hold()?.message === 'There was no agent named "scripted".');
   });
 
   it('says how to install a preset whose program is missing', async () => {
@@ -43,7 +43,7 @@ describe('an outside agent that goes wrong', () => {
 
   it('says that it needs a sign-in, and is started anew afterwards', async () => {
     agent.behaviour.on['session/new'] = () => Promise.reject(RequestError.authRequired());
-    assert.match((await refusal()).message, /needs you to sign in/);
+    assert.match((await refusal()).message, /needed you to sign in/);
     await ended(agent.peer);
     agent.behaviour.on = {};
     await window.call('resume');
