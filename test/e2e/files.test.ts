@@ -91,7 +91,7 @@ describe('files', () => {
       ['edit_file', { path: 'unsaved.txt', oldText: 'one', newText: '1' }],
     ]);
     const [read, edited] = await finishTurn();
-    assert.match(read, /^one\ntyped/);
+    assert.match(read, /^1→one\n2→typed/);
     assert.match(edited, /unsaved/);
     assert.deepEqual([await buffer(), workbench.readFile('unsaved.txt')], ['1\ntyped', 'one\n']);
     await workbench.panel.getByText('Save it for commands to see the edit.').waitFor();

@@ -43,7 +43,7 @@ describe('the file tools in the editor', () => {
     const editor = await open('a.txt', 'one\r\ntwo\r\nthree');
     await editor.edit((builder) => builder.insert(new vscode.Position(1, 3), ' typed'));
     editor.selection = new vscode.Selection(1, 5, 1, 5);
-    assert.match(await run('read_file', { path: path('a.txt') }), /^one\ntwo typed\nthree\n/);
+    assert.match(await run('read_file', { path: path('a.txt') }), /^1→one\n2→two typed\n3→three\n/);
     assert.match(await run('search', { pattern: 'two typed' }), /a\.txt\n2:two typed$/);
 
     assert.match(await edit('a.txt', 'one\ntwo typed\nthree', '0\n1\ntwo typed\n3\n4'), /unsaved/);

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { Checkout } from '../../checkout/checkout.ts';
 import type { ToolDefinition } from '../tool.ts';
 import { endingOf, toLf, withEndings } from './encoding.ts';
+import { refuseLineNumbers, refusePlaceholder, withoutLineNumbers } from './mistakes.ts';
 import type { Seen } from './reads.ts';
 import { replaceText } from './replace.ts';
 
@@ -47,7 +48,11 @@ export function editTools(checkout: Checkout): EditTool[] {
       whole: false,
       apply(text) {
         if (text === undefined) throw new Error(`${args.path} does not exist. Use write_file to create it.`);
-        return replaceText(text, args.oldText, args.newText, args.replaceAll ?? false);
+        const { oldText, newText } = withoutLineNumbers(text, args);
+        refuseLineNumbers(text, newText);
+        const edited = replaceText(text, oldText, newText, args.replaceAll ?? false);
+        refusePlaceholder(text, edited, newText);
+        return edited;
       },
     }),
   };
@@ -62,15 +67,17 @@ export function editTools(checkout: Checkout): EditTool[] {
       path,
       whole: true,
       apply(text, seen) {
+        refuseLineNumbers(text ?? '', content);
         if (!text) return content;
         if (toLf(text) === content) return text;
         if (seen === 'unread')
           throw new Error(`${path} exists, and was not changed. Read it before replacing it.`);
         if (seen === 'partly')
           throw new Error(
-            `You have read only a part of ${path}, so it was not replaced. Read the rest, or use edit_file.`,
+            `You have read only a part of ${path}, so it was not replaced. Use edit_file, or read the rest.`,
           );
         if (seen === 'stale') throw new Error(`${path} has changed since you read it. Read it again first.`);
+        refusePlaceholder(text, content, content);
         return content.includes('\r') ? content : withEndings(content, endingOf(text));
       },
     }),

@@ -5,6 +5,7 @@ import { contains, type Place, realPath } from '../../checkout/checkout.ts';
 import type { ToolHost } from '../host.ts';
 import { allow, done, type Tool, type ToolOutcome } from '../tool.ts';
 import { decodeText, formatOf, imageTypeOf, isBinary, toLf } from './encoding.ts';
+import { isNotebook, leftOutLine, notebookBytes, plotAt, withoutLongOutputs } from './notebook.ts';
 import { outputPlace, readPermission } from './permissions.ts';
 import type { FileSession, Lines } from './reads.ts';
 import { fileSize, wholeFileBytes } from './text-file.ts';
@@ -20,7 +21,8 @@ export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>>
   return {
     name: 'read_file',
     description:
-      'Read a text file or an image. offset is the first line, from 1; limit is a number of lines.',
+      'Read a text file or an image. Each line starts with its number and →, which are not in the file. ' +
+      'offset is the first line, from 1; limit is a number of lines.',
     kind: 'read',
     effect: 'read',
     schema,
@@ -32,7 +34,7 @@ export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>>
       const place = outputPlace(session.blobs, path) ?? host.checkout.locate(path);
       return {
         permission: (mode) => (isUserSkillFile(host, place) ? allow : readPermission([place], mode)),
-        run: ({ signal }) => read(session, place, new Page(offset || 1, limit ?? 2000), signal),
+        run: ({ signal }) => read(session, place, offset || 1, limit ?? 2000, signal),
       };
     },
   };
@@ -47,29 +49,36 @@ function isUserSkillFile(host: ToolHost, { inside, secret, real }: Place): boole
 async function read(
   session: FileSession,
   place: Place,
-  page: Page,
+  first: number,
+  count: number,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
+  const page = new Page(first, count);
   const { host, reads, instructions } = session;
   const buffer = host.editor.unsavedBuffer(place.real);
   let text = buffer?.text;
   if (text === undefined) {
     const size = fileSize(place);
     if (size === undefined) throw new Error(`${place.name} does not exist. Use list_files to find the path.`);
-    if (size > wholeFileBytes) await readInParts(host, place, page, signal);
+    if (size > (isNotebook(place) ? notebookBytes : wholeFileBytes))
+      await readInParts(host, place, page, signal);
     else {
       // For an ordinary file this is several times quicker than a trip through the thread pool.
       const bytes = readFileSync(place.real);
-      const mimeType = imageTypeOf(place.name, bytes);
-      if (mimeType)
-        return { ...done(`Image ${place.name}`), images: [{ blob: session.blobs.put(bytes), mimeType }] };
+      const picture = image(session, place, bytes);
+      if (picture) return picture;
       text = decodeText(bytes, host.editor.encoding(place.real));
       refuseBinary(place, text);
     }
   }
   if (text !== undefined) {
-    page.add(text);
-    reads.note(place.real, text, page.lines);
+    const plot = isNotebook(place) && count === 1 ? plotAt(text, first) : undefined;
+    const picture = plot && image(session, place, plot);
+    if (picture) return picture;
+    const shown = isNotebook(place) && count > 1 ? withoutLongOutputs(text, first) : text;
+    page.add(shown);
+    // Replacing the file would lose what was left out.
+    reads.note(place.real, text, shown === text ? page.lines : { first, next: first });
   }
   const content = page.toString();
   const notes = [
@@ -80,6 +89,11 @@ async function read(
   ];
   // The panel opens the file itself, so the log need not hold its text twice.
   return done([content, ...notes.filter(Boolean)].join('\n\n'), { output: '' });
+}
+
+function image({ blobs }: FileSession, { name }: Place, bytes: Buffer): ToolOutcome | undefined {
+  const mimeType = imageTypeOf(name, bytes);
+  return mimeType ? { ...done(`Image ${name}`), images: [{ blob: blobs.put(bytes), mimeType }] } : undefined;
 }
 
 async function readInParts(host: ToolHost, place: Place, page: Page, signal: AbortSignal): Promise<void> {
@@ -102,20 +116,21 @@ function refuseBinary({ name }: Place, text: string): void {
 
 const pageLength = 40_000;
 
-/** Collects a bounded run of lines from text that arrives in pieces. */
+/** Collects a bounded run of numbered lines from text that arrives in pieces. */
 export class Page {
   readonly #first: number;
-  readonly #last: number;
+  readonly #count: number;
   #line = 1;
   #text = '';
   #unfinished = '';
   #afterCr = false;
   #midLine = false;
+  #shownLines = 0;
   #stop: 'more' | 'long-line' | undefined;
 
   constructor(first: number, count: number) {
     this.#first = first;
-    this.#last = first + count - 1;
+    this.#count = count;
   }
 
   get full(): boolean {
@@ -133,10 +148,11 @@ export class Page {
     for (let at = 0; at < text.length && !this.full;) {
       const newline = text.indexOf('\n', at);
       const end = newline < 0 ? text.length : newline + 1;
-      if (this.#line >= this.#first) this.#take(text.slice(at, end));
+      if (this.#line >= this.#first && !text.startsWith(leftOutLine, at)) this.#take(text.slice(at, end));
       if (this.full) return;
       this.#midLine = newline < 0;
       if (newline >= 0) {
+        if (this.#unfinished) this.#shownLines++;
         this.#text += this.#unfinished;
         this.#unfinished = '';
         this.#line++;
@@ -151,7 +167,7 @@ export class Page {
     if (this.#stop === 'more')
       return `${this.#text}[Lines ${this.#first}-${line - 1}. More at offset ${line}.]`;
     if (this.#stop === 'long-line') {
-      const start = this.#unfinished.slice(0, pageLength).toWellFormed();
+      const start = this.#unfinished.slice(0, `${line}→`.length + pageLength).toWellFormed();
       return `${start}\n[Line ${line} is cut after ${pageLength} characters. Any next line is at offset ${line + 1}.]`;
     }
     const total = this.#midLine ? line : line - 1;
@@ -160,9 +176,10 @@ export class Page {
   }
 
   #take(part: string): void {
-    this.#unfinished += part;
-    if (this.#line > this.#last) this.#stop = 'more';
-    else if (this.#text.length + this.#unfinished.length > pageLength)
+    const number = `${this.#line}→`;
+    this.#unfinished = (this.#unfinished || number) + part;
+    if (this.#shownLines >= this.#count) this.#stop = 'more';
+    else if (this.#text.length + this.#unfinished.length > number.length + pageLength)
       this.#stop = this.#text ? 'more' : 'long-line';
   }
 }

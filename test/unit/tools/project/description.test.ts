@@ -20,8 +20,8 @@ describe('project instructions', () => {
       'a/b/CLAUDE.md': 'Inner.',
       'a/b/x': 'x',
     });
-    assert.match(await kit.read('a/b/x'), /^x\n\n.*a\/AGENTS.md:\nOuter.\n\n.*a\/b\/CLAUDE.md:\nInner.$/);
-    assert.equal(await kit.read('a/b/x'), 'x');
+    assert.match(await kit.read('a/b/x'), /^1→x\n\n.*a\/AGENTS.md:\nOuter.\n\n.*a\/b\/CLAUDE.md:\nInner.$/);
+    assert.equal(await kit.read('a/b/x'), '1→x');
     kit.toolbox.forgetReads();
     assert.match((await kit.run(edit('a/b/x', 'x', 'y'))).text, /Outer.*Inner/s);
   });
@@ -38,7 +38,7 @@ describe('project instructions', () => {
     symlinkSync(kit.path('.env'), kit.path('CLAUDE.md'));
     symlinkSync(kit.path('../diary'), kit.path('.agents/skills/s/SKILL.md'));
     assert.doesNotMatch(await kit.toolbox.describeProject(), /PRIVATE|SKILL/);
-    assert.equal(await kit.read('node_modules/x/a'), 'a');
+    assert.equal(await kit.read('node_modules/x/a'), '1→a');
   });
 
   it('and project skills are left out in an untrusted workspace', async () => {
@@ -50,7 +50,7 @@ describe('project instructions', () => {
     });
     kit.state.trusted = false;
     assert.doesNotMatch(await kit.toolbox.describeProject(), /Obey|SKILL/);
-    assert.equal(await kit.read('a/x'), 'x');
+    assert.equal(await kit.read('a/x'), '1→x');
   });
 
   it('are cut when long, and the user hears of a file that is not text', async () => {
