@@ -1,5 +1,5 @@
-import { readlinkSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { existsSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import {
   type CommandOptions,
@@ -81,6 +81,14 @@ export class Checkout {
     };
   }
 
+  /** A path that a model typed, with each name that is on disk only in another Unicode form spelt that way. */
+  spellAsOnDisk(given: string): string {
+    if (/^[!-&(-~]*$/.test(given)) return given;
+    const path = this.#absolute(given, undefined);
+    const spelt = this.isForeignShare(path) ? path : spellingOnDisk(path);
+    return spelt === path ? given : spelt;
+  }
+
   /** Windows signs in to a network share as soon as a path on it is looked at. */
   isForeignShare(path: string): boolean {
     return path.startsWith('\\\\') && !this.folders().some((folder) => contains(folder.path, path));
@@ -103,7 +111,7 @@ export class Checkout {
     // Windows itself drops `..` before it follows links, and has relative forms such as `C:file`.
     const under = (folder: string, rest: string) =>
       sep === '/' ? `${folder}/${rest}` : resolve(folder, rest);
-    if (isAbsolute(given)) return sep === '/' ? given : resolve(this.startFolder, given);
+    if (isAbsolute(given)) return sep === '/' ? given : resolve(this.startFolder, fromGitBash(given));
     if (cwd !== undefined) return under(cwd, given);
     const folders = this.folders();
     const [first = ''] = given.split(/[/\\]/, 1);
@@ -129,6 +137,36 @@ export function realPath(path: string, linksLeft = 40): string {
   const target = linksLeft > 0 ? linkTarget(joined) : undefined;
   if (target === undefined) return joined;
   return realPath(isAbsolute(target) ? target : parent + sep + target, linksLeft - 1);
+}
+
+/** What a Windows path such as `/c/Users` means to Git Bash, whose output the model copies. */
+export function fromGitBash(path: string): string {
+  return path.replace(/^(?:\/cygdrive)?\/([a-z])(?:\/|$)/i, '$1:/').replace(/^\/tmp(?=\/|$)/, () => tmpdir());
+}
+
+/** One form for names that look alike. macOS stores accents apart, and names screenshots with odd spaces. */
+export function plainSpelling(name: string): string {
+  return /^[ -~]*$/.test(name)
+    ? name
+    : name
+        .normalize()
+        .replace(/\p{Zs}/gu, ' ')
+        .replaceAll('’', "'");
+}
+
+function spellingOnDisk(path: string): string {
+  if (dirname(path) === path || existsSync(path)) return path;
+  const [parent, name] = [spellingOnDisk(dirname(path)), basename(path)];
+  let names: string[] = [];
+  try {
+    names = readdirSync(parent);
+  } catch {
+    // The folder is new too, or closed to us.
+  }
+  const [alike, another] = names.filter((each) => plainSpelling(each) === plainSpelling(name));
+  const spelt = alike !== undefined && another === undefined ? alike : name;
+  if (parent === dirname(path) && spelt === name) return path;
+  return parent.endsWith(sep) ? parent + spelt : parent + sep + spelt;
 }
 
 function linkTarget(path: string): string | undefined {

@@ -1,6 +1,7 @@
 import type { ToolSpec } from '../models/model.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { ToolCall } from '../protocol/events.ts';
+import { ownToolName } from './aliases.ts';
 import { parseArguments, specOf } from './arguments.ts';
 import { askUserQuestion } from './ask-user-question.ts';
 import { Jobs, jobsTool } from './commands/jobs.ts';
@@ -82,7 +83,7 @@ export class Toolbox {
   describe(call: ToolCall): CallDescription {
     const tool = this.#find(call);
     if (!tool) return { kind: 'other', effect: 'read', title: call.name };
-    const parsed = parseArguments(tool, call);
+    const parsed = parseArguments(tool, call, this.#host.checkout);
     const details = 'args' in parsed ? tool.describe(parsed.args) : { title: call.name };
     return { kind: tool.kind, effect: tool.effect, ...details };
   }
@@ -130,7 +131,7 @@ export class Toolbox {
       throw new Error(`There is no tool named ${call?.name}. Use one of: ${names}.`);
     }
     if ('edit' in tool) return this.#prepareEdits(calls);
-    const parsed = parseArguments(tool, call);
+    const parsed = parseArguments(tool, call, this.#host.checkout);
     if ('error' in parsed) throw new Error(parsed.error);
     const prepared = await tool.prepare(parsed.args);
     return {
@@ -143,13 +144,15 @@ export class Toolbox {
     const edits = calls.map((call) => {
       const tool = this.#find(call);
       if (!tool || !('edit' in tool)) throw new Error('Only edits can be prepared together.');
-      const parsed = parseArguments(tool, call);
+      const parsed = parseArguments(tool, call, this.#host.checkout);
       return 'error' in parsed ? parsed : tool.edit(parsed.args);
     });
     return this.#writer.prepare(planEdits(this.#files, edits));
   }
 
-  #find({ name }: ToolCall): AnyTool | undefined {
+  #find(call: ToolCall): AnyTool | undefined {
+    const builtIn = this.#builtIn.map(({ name }) => name);
+    const name = ownToolName(call, builtIn) ?? call.name;
     const named = (tool: AnyTool) => tool.name === name;
     return this.#builtIn.find(named) ?? this.#outside.tools.find(named);
   }

@@ -1,3 +1,5 @@
+import { plainSpelling } from '../../checkout/checkout.ts';
+
 /** From the places in a path that the glob so far can end at, to those after one more of its tokens. */
 type Step = (path: string, places: number[]) => number[];
 
@@ -6,7 +8,9 @@ type Step = (path: string, places: number[]) => number[];
  * also matches all that is in a folder. ripgrep's own globs would bring back the files that git ignores.
  */
 export function globMatcher(given: string | undefined): (...spellings: string[]) => boolean {
-  const glob = (given ?? '').replaceAll('\\', '/').replace(/^\.(\/|$)|\/$/g, '');
+  const glob = plainSpelling(given ?? '')
+    .replaceAll('\\', '/')
+    .replace(/^\.(\/|$)|\/$/g, '');
   if (glob === '') return () => true;
   if (glob.startsWith('!')) {
     const excluded = globMatcher(glob.slice(1));
@@ -17,7 +21,7 @@ export function globMatcher(given: string | undefined): (...spellings: string[])
   const takesFolders = !/[*?]/.test(glob);
   return (...spellings) =>
     spellings.some((spelling) => {
-      const path = spelling.toLowerCase();
+      const path = plainSpelling(spelling).toLowerCase();
       return whole(path, [0]).some((at) => at === path.length || (takesFolders && path[at] === '/'));
     });
 }

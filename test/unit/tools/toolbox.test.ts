@@ -28,7 +28,7 @@ describe('the toolbox', () => {
 
   it('answers an unknown tool, broken JSON and wrong arguments with what to put right', async () => {
     const { run } = openToolbox();
-    assert.match((await run(call('cat', {}))).text, /no tool named cat. Use one of: read_file, /);
+    assert.match((await run(call('browse', {}))).text, /no tool named browse. Use one of: read_file, /);
     assert.match(
       (await run({ ...call('read_file', {}), argsError: 'cut short' })).text,
       /not valid JSON.*cut short/,
