@@ -107,6 +107,8 @@ export interface Environment {
   projectCommands: string[];
   /** Sessions other than the shown one that wait for the user. */
   othersNeedYou: number;
+  /** When a model, a key, an endpoint or an agent was last set. That may have mended any earlier failure. */
+  setupChangedAt: number;
 }
 
 /** Written into the page as JSON, in `<script id="boot" type="application/json">`. */

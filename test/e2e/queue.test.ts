@@ -173,6 +173,34 @@ describe('a hold', () => {
     }
   });
 
+  it('stays true, and drops its remedy, once the cause is mended', async () => {
+    await workbench.setSettings({ 'tiller.model': undefined });
+    await workbench.byId('first-run').waitFor();
+    await workbench.send('alpha');
+    const hold = workbench.byId('queue-hold');
+    await hold.getByRole('button', { name: 'Select Model' }).waitFor();
+    await workbench.setSettings({ 'tiller.model': model.id });
+    await hold.getByRole('button', { name: 'Select Model' }).waitFor({ state: 'detached' });
+    await workbench.reloadWebview();
+    await workbench.expectTexts('queue-hold', ['No model was selected.Resume']);
+
+    await workbench.byId('queue-resume').click();
+    (await model.next()).fail(401);
+    const setKey = workbench.byId('turn-ending').getByRole('button', { name: 'Set API Key' });
+    const enterKey = async (key) => {
+      await workbench.page.locator('.quick-input-box input[type=password]').fill(key);
+      await workbench.page.keyboard.press('Enter');
+    };
+    await setKey.click();
+    await enterKey('a-made-up-key');
+    await setKey.waitFor({ state: 'detached' });
+    await workbench.expectTexts('turn-ending', ['No model was selected.', 'needed an API key.Continue']);
+    const removing = workbench.command('tiller.setApiKey');
+    await workbench.pick('scripted');
+    await enterKey('');
+    await removing;
+  });
+
   it('is explained once and has one primary button, and its turn keeps the reason afterwards', async () => {
     await workbench.send('first');
     const step = await model.next();

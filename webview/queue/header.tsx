@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import type { Hold, QueueSnapshot } from '../../src/protocol/queue.ts';
-import type { Remedy } from '../../src/protocol/turn.ts';
+import type { Failure, Remedy } from '../../src/protocol/turn.ts';
 import { isBusy } from '../composer/policy.ts';
 import { Banner, Switch } from '../controls/controls.tsx';
 import { Menu } from '../controls/menu.tsx';
@@ -41,6 +41,12 @@ export function describeHold(hold: Hold): string {
   if (hold.reason === 'restored') return t('These messages were waiting when the session was last open.');
   if (hold.reason === 'editing') return t('The queue waits until you save or cancel your edit.');
   return hold.reason === 'stopped' ? t('You pressed Stop, so these messages wait.') : hold.message;
+}
+
+/** The latest failure's remedy, unless the user has set a model, a key or an endpoint since. */
+export function remedyOf(failure: Failure | undefined): Remedy | undefined {
+  const failedAt = lastTurnEnd.value?.at ?? Infinity;
+  return failedAt > (environment.value?.setupChangedAt ?? 0) ? failure?.remedy : undefined;
 }
 
 export function remedyLabel(remedy: Remedy): string {
@@ -84,11 +90,12 @@ export function PausedBanner() {
 }
 
 export function HoldBanner({ hold, resumeAt }: { hold: Hold; resumeAt: number | undefined }) {
-  const { remedy, resetAt } = 'message' in hold ? hold : {};
+  const failure = 'message' in hold ? hold : undefined;
+  const [remedy, resetAt] = [remedyOf(failure), failure?.resetAt];
   const text = describeHold(hold);
   return (
     <Banner
-      kind={'message' in hold ? 'warning' : 'info'}
+      kind={failure ? 'warning' : 'info'}
       icon="debug-pause"
       text={resumeAt ? t('{0} The queue resumes at {1}.', text, formatMoment(resumeAt)) : text}
       data-testid="queue-hold"

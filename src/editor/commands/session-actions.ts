@@ -10,9 +10,10 @@ import type { Remedy } from '../../protocol/turn.ts';
 import type { Operations } from '../../sessions/operations.ts';
 import type { Session } from '../../sessions/session.ts';
 import { plain } from '../log.ts';
+import { noteSetupChanged } from '../panel/environment.ts';
 import type { PanelParts } from '../shown-session.ts';
 
-type ModelParts = Pick<PanelParts, 'models' | 'operations'>;
+type ModelParts = Pick<PanelParts, 'context' | 'models' | 'operations'>;
 
 const titleOf = (summary?: SessionSummary) => plain(summary?.title || t('Untitled session'));
 
@@ -68,11 +69,12 @@ async function createSessionLike(operations: Operations, session: Session): Prom
 
 /** A session's model becomes that of new sessions too. A row's does so only when there is none yet. */
 export async function selectModel(
-  { models, operations }: ModelParts,
+  { context, models, operations }: ModelParts,
   { sessionId, itemId, source }: RequestParams<'selectModel'>,
 ): Promise<void> {
   const model = await models.pick(source);
   if (model === undefined) return;
+  noteSetupChanged(context.globalState);
   const configuration = vscode.workspace.getConfiguration('tiller');
   if (itemId === undefined) {
     await operations.call('configureSession', { sessionId, model });

@@ -4,6 +4,13 @@ import { logError } from '../log.ts';
 import { getBusyEnter, onDidChangeBusyEnter } from '../settings.ts';
 import { onProgress, type PanelParts } from '../shown-session.ts';
 
+const setupKey = 'setupChangedAt';
+const setupSettings = ['tiller.model', 'tiller.endpoints', 'tiller.agents'];
+
+export function noteSetupChanged(globalState: vscode.Memento): void {
+  globalState.update(setupKey, Date.now()).then(undefined, logError);
+}
+
 /** What the page shows that is not part of its session. */
 export class EnvironmentWatcher {
   readonly #parts: PanelParts;
@@ -18,11 +25,19 @@ export class EnvironmentWatcher {
     this.#parts = parts;
     this.#onChange = onChange;
     const refresh = () => void this.refresh().catch(logError);
+    const setupChanged = () => {
+      noteSetupChanged(parts.context.globalState);
+      refresh();
+    };
     this.#listeners = vscode.Disposable.from(
       onProgress(parts.sessions, parts.shown, refresh),
       onDidChangeBusyEnter(refresh),
       vscode.workspace.onDidGrantWorkspaceTrust(refresh),
-      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('tiller') && refresh()),
+      parts.context.secrets.onDidChange(setupChanged),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (setupSettings.some((name) => event.affectsConfiguration(name))) setupChanged();
+        else if (event.affectsConfiguration('tiller')) refresh();
+      }),
       // Another window may have changed the preference.
       vscode.window.onDidChangeWindowState(refresh),
     );
@@ -38,6 +53,7 @@ export class EnvironmentWatcher {
       checkCommand,
       projectCommands: this.#projectCommands,
       othersNeedYou: others.filter((session) => session.summary().state === 'needs-you').length,
+      setupChangedAt: context.globalState.get(setupKey, 0),
     };
   }
 

@@ -16,7 +16,7 @@ import {
   formatTime,
 } from '../../host/locale.ts';
 import { act, announce, lastTurnEnd, queue, readOnly, status } from '../../host/store.ts';
-import { remedyLabel } from '../../queue/header.tsx';
+import { remedyLabel, remedyOf } from '../../queue/header.tsx';
 import { ShowMore } from '../controls.tsx';
 import { LineCounts } from '../diff.tsx';
 import './turns.css';
@@ -44,7 +44,7 @@ function Ending({ turn: { ending, turnId } }: { turn: TurnSummary }) {
   const isLatest = lastTurnEnd.value?.turn.turnId === turnId;
   const isSaidByHold = isLatest && hold && 'message' in hold && hold.message === failure?.message;
   const told = isSaidByHold ? undefined : failure;
-  const remedy = told?.remedy;
+  const remedy = remedyOf(told);
   // With rows waiting, the one primary button is the queue's.
   const queueLeads = useComputed(() => rowsOf(queue.value!).length > 0).value;
   const { icon, label } = describeEnding(ending);
