@@ -112,10 +112,10 @@ describe('Auto-run', () => {
   it('says after a Stop that the queue is paused, and goes on with Resume', async () => {
     await startTurn('alpha', 'bravo');
     await workbench.byId('stop').click();
-    await workbench.expectTexts('queue-paused', ['Stop paused the queue.']);
+    await workbench.expectTexts('queue-paused', ['You pressed Stop']);
     assert.equal(await workbench.panel.locator('#auto-run-help').textContent(), 'Queued messages wait.');
     await workbench.reloadWebview();
-    await workbench.expectTexts('queue-paused', ['Stop paused the queue.']);
+    await workbench.expectTexts('queue-paused', ['You pressed Stop']);
     await workbench.byId('queue-resume').click();
     await expectTurns('alpha', 'bravo');
   });
@@ -270,12 +270,35 @@ describe('a row', () => {
     await panel.expectDraft(workbench, 'my draft');
   });
 
-  it('gives the text of its edit to the composer when it has gone', async () => {
+  it('gives the text of its edit to the composer when it has gone, and has it back alone after Undo', async () => {
     await startTurn('alpha');
     await row('alpha').getByTestId('queue-entry-edit').click();
+    await workbench.composer.fill('typing');
     await workbench.byId('queue-entry-input').fill('worth keeping');
     await workbench.byId('queue-clear').click();
-    await panel.expectDraft(workbench, 'worth keeping');
+    await panel.expectDraft(workbench, 'typing\n\nworth keeping');
+    await workbench.byId('queue-undo').click();
+    assert.equal(await workbench.byId('queue-entry-input').inputValue(), 'worth keeping');
+    await panel.expectDraft(workbench, 'typing');
+  });
+
+  it('comes back to its place with Undo after a deletion, and each deletion makes that offer anew', async () => {
+    await startTurn('alpha', 'bravo', 'charlie', 'delta');
+    await row('delta').press('Delete');
+    await workbench.byId('queue-undo-dismiss').click();
+    await workbench.byId('queue-undo').waitFor({ state: 'detached' });
+    await row('bravo').press('Delete');
+    await expectRows('alpha', 'charlie');
+    await workbench.byId('queue-undo').click();
+    await expectRows('alpha', 'bravo', 'charlie');
+
+    await workbench.byId('queue-clear').click();
+    await workbench.byId('stop').click();
+    await expectIdle();
+    await workbench.byId('queue-undo').click();
+    await workbench.expectTexts('queue-hold', ['You pressed Stop']);
+    await expectRows('alpha', 'bravo', 'charlie');
+    assert.equal(model.requests.length, 1);
   });
 
   it('can be dragged, merged and deleted', async () => {

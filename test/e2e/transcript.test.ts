@@ -376,6 +376,21 @@ describe('a card', () => {
   });
 });
 
+describe('a long diff', () => {
+  it('says that it is cut, and opens whole', async () => {
+    (await begin()).call('write_file', { path: 'long.txt', content: paragraphs(0, 1000) }).end();
+    (await model.next()).reply('Written');
+    await button('Details of long.txt').click();
+    await workbench.byId('diff-cut').getByRole('button', { name: 'Open the whole diff' }).click();
+    await until(async () =>
+      assert.match(
+        await workbench.evaluate(({ window }) => window.activeTextEditor?.document.getText()),
+        /\+Paragraph 0\.[^]*\+Paragraph 999\./,
+      ),
+    );
+  });
+});
+
 describe('the ending of a turn', () => {
   it('names the files that an undo could not restore, and leaves them alone', async () => {
     const write = (step, path) => step.call('write_file', { path, content: 'by the model\n' });

@@ -67,6 +67,12 @@ export function joinDrafts(draft: Draft, added: Draft): Draft {
   return added.references.reduce(withReference, joined);
 }
 
+/** Takes back `text`, if it is still as `joinDrafts` added it. */
+export function withoutLastPart(draft: Draft, text: string): Draft {
+  const isLast = `\n\n${draft.text}`.endsWith(`\n\n${text}`);
+  return isLast ? { ...draft, text: draft.text.slice(0, -text.length - 2) } : draft;
+}
+
 export function contentOf(draft: Draft): {
   text: string;
   attachments: Attachment[];

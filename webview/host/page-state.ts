@@ -27,6 +27,8 @@ interface PageState {
   /** Unsent answers to questions and reasons for denying, newest first. */
   cardDrafts: [cardId: string, draft: unknown][];
   queuePinned: boolean;
+  /** The deletion whose Undo the user has dismissed. */
+  dismissedRemoval?: string;
 }
 
 const nothingUnsent: Unsent = { draft: emptyDraft, sending: [], received: [], changedAt: 0 };

@@ -81,7 +81,7 @@ export function PausedBanner() {
     <Banner
       kind="info"
       icon="debug-pause"
-      text={wasStopped ? t('Stop paused the queue.') : t('Auto-run is off.')}
+      text={wasStopped ? describeHold({ reason: 'stopped' }) : t('Auto-run is off.')}
       data-testid="queue-paused"
     >
       {!readOnly.value && <ResumeButton />}

@@ -2,6 +2,8 @@ import { computed } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { rowsOf } from '../../src/protocol/queue.ts';
+import { withoutLastPart } from '../composer/draft.ts';
+import { changeDraft } from '../composer/drafts.ts';
 import { focusComposer } from '../composer/input.ts';
 import { IconButton } from '../controls/controls.tsx';
 import { Grid, useKeptFocus } from '../controls/grid.tsx';
@@ -9,29 +11,47 @@ import { coarsePointer, mediaQuery } from '../controls/media.ts';
 import { Button } from '../controls/toolkit.tsx';
 import { formatNumber } from '../host/locale.ts';
 import { pageState, updatePageState } from '../host/page-state.ts';
-import { actOnQueue, queue, readOnly } from '../host/store.ts';
+import { actOnQueue, queue, readOnly, sessionId } from '../host/store.ts';
 import { ApprovalOffer, AutoRunSwitch, describeAutoRun, HoldBanner, PausedBanner } from './header.tsx';
 import { Row } from './row.tsx';
 import './queue.css';
 
 const shortPanel = mediaQuery('(max-height: 320px)');
 const pinned = computed(() => pageState.value.queuePinned);
+const dismissedRemoval = computed(() => pageState.value.dismissedRemoval);
 const setPinned = (queuePinned: boolean) => updatePageState(() => ({ queuePinned }));
 
-function UndoClear() {
-  const [dismissed, setDismissed] = useState(false);
-  if (dismissed) return null;
+async function undoRemoval(): Promise<void> {
+  const id = sessionId.value;
+  if (!(await actOnQueue('undoClear')) || id !== sessionId.value) return;
+  // An edit that went to the composer when its row was removed is back in that row.
+  for (const { editDraft } of rowsOf(queue.value!))
+    if (editDraft) changeDraft((draft) => withoutLastPart(draft, editDraft));
+}
+
+/** Offers Undo for the last deletion or Clear all, until that offer is dismissed. */
+function Removed({ id, count }: { id: string; count: number }) {
+  if (dismissedRemoval.value === id) return null;
   const andLeave = (action: () => unknown) => () => {
     action();
     focusComposer();
   };
   return (
-    <div class="note">
-      <span class="note-text">{t('The queue was cleared.')}</span>
-      <Button appearance="link" data-testid="queue-undo" onClick={andLeave(() => actOnQueue('undoClear'))}>
+    <div class="note" role="status">
+      <span class="note-text">
+        {count === 1
+          ? t('A queued message was deleted.')
+          : t('{0} queued messages were deleted.', formatNumber(count))}
+      </span>
+      <Button appearance="link" data-testid="queue-undo" onClick={andLeave(undoRemoval)}>
         {t('Undo')}
       </Button>
-      <IconButton icon="close" label={t('Dismiss')} onClick={andLeave(() => setDismissed(true))} />
+      <IconButton
+        icon="close"
+        label={t('Dismiss')}
+        data-testid="queue-undo-dismiss"
+        onClick={andLeave(() => updatePageState(() => ({ dismissedRemoval: id })))}
+      />
     </div>
   );
 }
@@ -53,7 +73,7 @@ export function Queue() {
 
   return (
     <>
-      {removed && !readOnly.value && <UndoClear />}
+      {removed && !readOnly.value && <Removed {...removed} />}
       {(!empty || !autoRun) && (
         <section ref={section} class="queue" aria-label={t('Message queue')}>
           <div class="queue-header">

@@ -8,7 +8,7 @@ import { addToDraft } from '../composer/drafts.ts';
 import { consume, isComposing, isEnter } from '../controls/keys.ts';
 import { Button } from '../controls/toolkit.tsx';
 import { request } from '../host/bridge.ts';
-import { note, sessionId, updateRow } from '../host/store.ts';
+import { note, queue, sessionId, updateRow } from '../host/store.ts';
 
 /** An edit that the host restores after a reload doesn't take the focus; one that the user begins does. */
 let justBegun: InboxItemId | undefined;
@@ -25,6 +25,7 @@ function openEdit(session: SessionId, itemId: InboxItemId, initial: string) {
   let over = false;
   let rescued = false;
   let timer: number | undefined;
+  const lastRemoval = queue.peek()?.removed?.id;
 
   async function send(action: InboxAction): Promise<void> {
     clearTimeout(timer);
@@ -53,8 +54,8 @@ function openEdit(session: SessionId, itemId: InboxItemId, initial: string) {
     flush,
     save: () => send({ kind: 'edit', text }),
     cancel: () => send({ kind: 'cancel-edit' }),
-    /** Also sends what the host has already had: if the row has gone, so has that copy. */
-    close: () => keep(kept === text ? initial : kept),
+    /** A row that was deleted took the host's copy with it. One that moved to another session still has it. */
+    close: () => keep(kept === text && queue.peek()?.removed?.id !== lastRemoval ? initial : kept),
   };
 }
 

@@ -28,20 +28,27 @@ export async function openDiff(session: Session, turnId: TurnId, path?: string):
     .filter((file) => path === undefined || file.path === path)
     .map((file) => ({
       file,
+      isDeleted: file.edits.at(-1)?.after === undefined,
       before: blobUri(session.id, file.edits[0]?.before, file.name),
       after: blobUri(session.id, file.edits.at(-1)?.after, file.name),
     }));
   const [first] = diffs;
   if (!first) throw new Refusal('invalid-request', t('This turn has no such change.'));
   if (diffs.length === 1) {
+    const name = basename(first.file.name);
     await executeCommand(
       'vscode.diff',
       first.before,
       first.after,
-      t('{0} (changed by Tiller)', basename(first.file.name)),
+      first.isDeleted ? t('{0} (deleted by Tiller)', name) : t('{0} (changed by Tiller)', name),
     );
   } else {
-    const resources = diffs.map(({ file, before, after }) => [vscode.Uri.file(file.path), before, after]);
+    // The editor marks a file with no right side as deleted.
+    const resources = diffs.map(({ file, before, after, isDeleted }) => [
+      vscode.Uri.file(file.path),
+      before,
+      isDeleted ? undefined : after,
+    ]);
     await executeCommand('vscode.changes', t('Changes: {0}', turn.title), resources);
   }
 }

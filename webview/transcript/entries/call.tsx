@@ -28,9 +28,21 @@ function Output({ text, whole }: { text: string; whole: boolean }) {
 }
 
 function Counts({ diff }: { diff: string }) {
-  // A diff at the limit is only a part.
-  if (diff.length >= shownOutputLength) return null;
   return <LineCounts added={diff.match(/^\+/gm)?.length ?? 0} removed={diff.match(/^-/gm)?.length ?? 0} />;
+}
+
+function CutDiff({ call: { diffBlob, title } }: { call: CallView }) {
+  const name = `${title.slice(title.search(/[^/\\]*$/))}.diff`;
+  return (
+    <p class="aside muted" data-testid="diff-cut">
+      {t('Only the start of this diff is shown.')}{' '}
+      {diffBlob && (
+        <Button appearance="link" onClick={() => act('openBlob', { blob: diffBlob, name })}>
+          {t('Open the whole diff')}
+        </Button>
+      )}
+    </p>
+  );
 }
 
 export function Call({ call, open, hidden }: { call: CallView; open: Signal<boolean>; hidden?: boolean }) {
@@ -41,6 +53,8 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
   const isRunning = kind !== 'question' && (call.status === 'running' || call.status === 'background');
   const hasPreview = isCommand || kind === 'question' || call.status === 'failed' || call.status === 'denied';
   const isOpen = open.value;
+  // An older session has no blob for a diff that was cut.
+  const isDiffCut = call.diffBlob !== undefined || (diff?.length ?? 0) >= shownOutputLength;
   return (
     <div class="call" data-status={call.status} data-testid="tool-call" hidden={hidden}>
       <div class={isOpen ? 'call-line open' : 'call-line'}>
@@ -57,7 +71,7 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
             </Link>
           )}
         </span>
-        {diff && call.status === 'done' && <Counts diff={diff} />}
+        {diff && !isDiffCut && call.status === 'done' && <Counts diff={diff} />}
         {status && (
           <span class={call.status === 'running' ? 'visually-hidden' : 'call-status'} title={status.hint}>
             {status.label}
@@ -76,6 +90,7 @@ export function Call({ call, open, hidden }: { call: CallView; open: Signal<bool
         <div class="unfolded">
           {isOpen && status?.hint && <p class="aside muted">{status.hint}</p>}
           {isOpen && diff && <Diff diff={diff} />}
+          {isOpen && isDiffCut && <CutDiff call={call} />}
           {output && <Output text={output} whole={isOpen} />}
           {isOpen && !output && !diff && !status?.hint && <p class="aside muted">{t('No output.')}</p>}
           {isOpen && outputBlob && (

@@ -158,31 +158,35 @@ function ChangedFiles({ turn: { turnId, files }, open }: { turn: TurnSummary; op
         )}
       </div>
       <ul>
-        {(open.value ? files : files.slice(0, shownFiles)).map(({ path, name, undone, added, removed }) => {
-          const folderEnd = name.search(/[^/\\]*$/);
-          return (
-            <li key={path} class={undone ? 'changed-file undone' : 'changed-file'}>
-              <button
-                type="button"
-                class="changed-file-open"
-                title={t('Open the changes to {0}', name)}
-                onClick={() => void act('openDiff', { turnId, path })}
-              >
-                <Icon name="file" />
-                <span class="ellipsis">
-                  <span class="changed-file-name">{name.slice(folderEnd)}</span>{' '}
-                  <span class="aside muted">{name.slice(0, Math.max(0, folderEnd - 1))}</span>
-                </span>
-                {undone ? (
-                  <span class="aside muted">{t('Undone')}</span>
-                ) : (
-                  <LineCounts added={added} removed={removed} />
-                )}
-              </button>
-              {undoButton(t('Undo the changes to {0}', name), undone, path)}
-            </li>
-          );
-        })}
+        {(open.value ? files : files.slice(0, shownFiles)).map(
+          ({ path, name, edits, undone, added, removed }) => {
+            const isDeleted = edits.at(-1)?.after === undefined;
+            const folderEnd = name.search(/[^/\\]*$/);
+            return (
+              <li key={path} class={undone ? 'changed-file undone' : 'changed-file'}>
+                <button
+                  type="button"
+                  class="changed-file-open"
+                  title={t('Open the changes to {0}', name)}
+                  onClick={() => void act('openDiff', { turnId, path })}
+                >
+                  <Icon name={isDeleted ? 'trash' : 'file'} />
+                  <span class="ellipsis">
+                    <span class="changed-file-name">{name.slice(folderEnd)}</span>{' '}
+                    <span class="aside muted">{name.slice(0, Math.max(0, folderEnd - 1))}</span>
+                  </span>
+                  {isDeleted && !undone && <span class="aside muted">{t('Deleted')}</span>}
+                  {undone ? (
+                    <span class="aside muted">{t('Undone')}</span>
+                  ) : (
+                    <LineCounts added={added} removed={removed} />
+                  )}
+                </button>
+                {undoButton(t('Undo the changes to {0}', name), undone, path)}
+              </li>
+            );
+          },
+        )}
       </ul>
       {files.length > shownFiles && (
         <ShowMore open={open} label={t('Show all {0}', formatNumber(files.length))} />
