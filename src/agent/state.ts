@@ -42,6 +42,8 @@ export interface SessionState {
   turn?: TurnOrigin & { trigger: Trigger; inTranscript: boolean; answered: boolean };
   /** The last turn in the transcript, if it failed or was interrupted. */
   continuable?: Continuable;
+  /** When a turn last failed, also one that never reached the transcript. */
+  failedAt?: number;
   /** When the session carries on by itself, because the limit that it met has reset. */
   resumeAt?: number;
   /** How many changes have started since the last prompt. */
@@ -89,6 +91,7 @@ export function applyToState(state: SessionState, { at, events }: LogRecord): vo
     if (event.type !== 'session/open') state.updatedAt = at;
     // Opening a session starts no work, so a wait that ended while it was closed is dropped.
     else if (at >= (state.resumeAt ?? 0)) state.resumeAt = undefined;
+    if (event.type === 'turn/end' && event.ending.outcome === 'failed') state.failedAt = at;
     applyEvent(state, event);
   }
   if (state.resumeAt !== limitResetAt(state)) state.resumeAt = undefined;

@@ -25,6 +25,8 @@ export interface SessionStatus {
   cards: PendingCard[];
   /** The interrupted or failed turn that Continue would carry on. */
   continuable?: TurnId;
+  /** When a turn last failed. */
+  failedAt?: number;
   usage: Usage & { requests: number };
   context?: { used: number; size: number };
   todos: Todo[];

@@ -138,6 +138,7 @@ export class Session {
       },
       cards: turn?.cards.pending ?? [],
       continuable: turn || this.readOnly ? undefined : continuable?.turnId,
+      failedAt: this.state.failedAt,
       usage,
       context,
       todos,

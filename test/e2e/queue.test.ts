@@ -166,7 +166,7 @@ describe('a hold', () => {
     await expectRows(...rows);
     await panel.expectAccessible(workbench);
     await workbench.byId('queue-resume').click();
-    for (const text of rows) {
+    for (const text of ['first', ...rows]) {
       const next = await model.next();
       assert.equal(next.userTexts.at(-1), text);
       next.reply('Done');
@@ -194,7 +194,7 @@ describe('a hold', () => {
     await setKey.click();
     await enterKey('a-made-up-key');
     await setKey.waitFor({ state: 'detached' });
-    await workbench.expectTexts('turn-ending', ['No model was selected.', 'needed an API key.Continue']);
+    await workbench.expectTexts('turn-ending', ['needed an API key.Continue']);
     const removing = workbench.command('tiller.setApiKey');
     await workbench.pick('scripted');
     await enterKey('');

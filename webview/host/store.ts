@@ -17,7 +17,7 @@ export const environment = signal<Environment>();
 
 /** Whether the shown session's transcript has begun. */
 export const hasEntries = signal(false);
-/** How the shown session's latest turn ended, and when. */
+/** How the shown session's latest turn ended. */
 export const lastTurnEnd = signal<Extract<Entry, { kind: 'turn-end' }>>();
 export const readOnly = computed(() => status.value?.readOnly ?? false);
 

@@ -45,7 +45,7 @@ export function describeHold(hold: Hold): string {
 
 /** The latest failure's remedy, unless the user has set a model, a key or an endpoint since. */
 export function remedyOf(failure: Failure | undefined): Remedy | undefined {
-  const failedAt = lastTurnEnd.value?.at ?? Infinity;
+  const failedAt = status.value?.failedAt ?? Infinity;
   return failedAt > (environment.value?.setupChangedAt ?? 0) ? failure?.remedy : undefined;
 }
 
