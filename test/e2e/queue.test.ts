@@ -291,6 +291,11 @@ describe('a row', () => {
     await expectRows('alpha', 'charlie');
     await workbench.byId('queue-undo').click();
     await expectRows('alpha', 'bravo', 'charlie');
+    await row('charlie').press('Delete');
+    await workbench.byId('queue-undo').waitFor();
+    await workbench.send('charlie');
+    await expectRows('alpha', 'bravo', 'charlie');
+    assert.equal(await workbench.byId('queue-undo').count(), 0);
 
     await workbench.byId('queue-clear').click();
     await workbench.byId('stop').click();

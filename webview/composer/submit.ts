@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { messageOf } from '../../src/protocol/errors.ts';
 import type { Intent, MessageId, SessionId, TurnId } from '../../src/protocol/message.ts';
 import { request } from '../host/bridge.ts';
-import { type SentMessage, unsentOf, updateUnsent } from '../host/page-state.ts';
+import { type SentMessage, unsentOf, updatePageState, updateUnsent } from '../host/page-state.ts';
 import {
   act,
   environment,
@@ -124,6 +124,9 @@ export function submit(gesture: Gesture): void {
 
   batch(() => {
     note('');
+    // The offer to undo one deletion goes as a note does. That of a whole queue stays until it is dismissed.
+    const { removed } = queue.value!;
+    if (removed?.count === 1) updatePageState(() => ({ dismissedRemoval: removed.id }));
     if (intent !== 'queue') sentCount.value++;
     updateUnsent(id, (before) => ({ draft: emptyDraft, sending: [...before.sending, sent] }));
   });
