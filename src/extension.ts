@@ -10,6 +10,7 @@ import { Panel } from './editor/panel/panel.ts';
 import { registerIndicators } from './editor/progress/indicators.ts';
 import { registerNotifications } from './editor/progress/notifications.ts';
 import { registerQuickFix } from './editor/quick-fix.ts';
+import { registerScopeWarning } from './editor/settings-scope.ts';
 import { ShownSession } from './editor/shown-session.ts';
 import { createWorkspace, runtimeParts } from './editor/workspace.ts';
 import { createRuntime } from './runtime/runtime.ts';
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): TillerApi {
     registerNotifications(sessions, panel),
     registerBlobFiles(sessions),
     registerQuickFix(),
+    registerScopeWarning(context),
     registerFailedTasks(operations, shown),
   );
   shutDown = () => runtime.dispose();

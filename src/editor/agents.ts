@@ -1,6 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { agentNames, entriesOf, type Preset, presets } from '../engines/acp/config.ts';
+import { openSettings } from './settings-scope.ts';
 
 interface AgentChoice extends vscode.QuickPickItem {
   choose: () => Promise<string | undefined>;
@@ -22,7 +23,7 @@ export function agentChoices(): AgentChoice[] {
         description: t('Runs "{0}", which you install', commandLine(preset)),
         choose: () => addPreset(preset),
       })),
-    { label: t('Another ACP agent…'), choose: openAgentSetting },
+    { label: t('Another ACP agent…'), choose: () => openSettings('tiller.agents') },
   ];
 }
 
@@ -36,9 +37,4 @@ async function addPreset({ entry }: Preset): Promise<string> {
     .getConfiguration('tiller')
     .update('agents', [...entriesOf(agents()), entry], vscode.ConfigurationTarget.Global);
   return `agent/${entry.name}`;
-}
-
-async function openAgentSetting(): Promise<undefined> {
-  await vscode.commands.executeCommand('workbench.action.openSettings', 'tiller.agents');
-  return undefined;
 }

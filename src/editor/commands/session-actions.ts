@@ -12,6 +12,7 @@ import type { Session } from '../../sessions/session.ts';
 import { plain } from '../log.ts';
 import { noteSetupChanged } from '../panel/environment.ts';
 import type { PanelParts } from '../shown-session.ts';
+import { openSettings } from '../settings-scope.ts';
 
 type ModelParts = Pick<PanelParts, 'context' | 'models' | 'operations'>;
 
@@ -94,7 +95,7 @@ export async function mend(parts: ModelParts, session: Session, remedy: Remedy):
     case 'set-api-key':
       return parts.models.setApiKey(lastRowModel(session) ?? session.status().model);
     case 'open-settings':
-      await vscode.commands.executeCommand('workbench.action.openSettings', '@ext:tiller.tiller');
+      await openSettings('@ext:tiller.tiller');
   }
 }
 
