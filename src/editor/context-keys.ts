@@ -3,6 +3,7 @@ import { logError } from './log.ts';
 
 type ContextKey =
   | 'running'
+  | 'hasModel'
   | 'hasQueue'
   | 'hasSteering'
   | 'canDeliverNow'

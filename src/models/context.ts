@@ -13,10 +13,6 @@ import type { ModelSpec } from './providers.ts';
 
 const nothing = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const noUsage = { ...nothing, totalTokens: 0, cost: { ...nothing, total: 0 } };
-const refusedImage: TextContent = {
-  type: 'text',
-  text: '(image omitted: the server refused it; tell the user if it matters)',
-};
 
 /** Puts requests into the library's terms for one model, converting each message once. */
 export class ContextBuilder {
@@ -50,30 +46,12 @@ export class ContextBuilder {
 
   /** From now on these messages go without their reasoning and signatures. False if that changes nothing. */
   leaveOutSignatures(messages: readonly ModelMessage[]): boolean {
-    return this.#amend(messages, (message) =>
-      message.role === 'assistant' && message.provider ? { ...message, provider: '' } : undefined,
-    );
-  }
-
-  /** From now on these messages go without their images. False if they have none. */
-  leaveOutImages(messages: readonly ModelMessage[]): boolean {
-    return this.#amend(messages, (message) => {
-      if (message.role === 'assistant' || message.role === 'system' || typeof message.content === 'string')
-        return undefined;
-      if (message.content.every(({ type }) => type === 'text')) return undefined;
-      return {
-        ...message,
-        content: message.content.map((part) => (part.type === 'text' ? part : refusedImage)),
-      };
-    });
-  }
-
-  #amend(messages: readonly ModelMessage[], amend: (message: Message) => Message | undefined): boolean {
     let changed = false;
     for (const message of messages) {
-      const amended = amend(this.#get(message));
-      if (amended) this.#converted.set(message, amended);
-      changed ||= !!amended;
+      const converted = this.#get(message);
+      if (converted.role !== 'assistant' || !converted.provider) continue;
+      this.#converted.set(message, { ...converted, provider: '' });
+      changed = true;
     }
     return changed;
   }

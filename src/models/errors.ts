@@ -15,11 +15,11 @@ export interface Destination {
   reached?: boolean;
 }
 
-const badKey = /API_KEY_INVALID|(invalid|incorrect).api.key|api key (not valid|expired)/i;
+const badKey = /API_KEY_INVALID|(invalid|incorrect).api.key|api key (not valid|expired|is valid)/i;
 const spent =
   /insufficient[_ ](quota|balance|credit|funds)|credit.balance|usage.limit|spend(ing)?.(limit|cap)|PerDay|quota_exceeded/i;
 const unknownModel =
-  /model_not_found|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
+  /model_not_found|DeploymentNotFound|model identifier is invalid|(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)/i;
 const declined =
   /roles? must|must alternate|(unexpected|expected last) role|content.?filter|refus(al|ed to)|safety|prohibited|blocklist|recitation|blocked|usage policy|unhandled stop reason|invalid_(request|prompt)|bio_policy|policy_violation|data_residency|stopped with: (SPII|LANGUAGE|ESCALATION|PUP_|MODEL_ARMOR|sensitive)/i;
 /** llama.cpp's and LM Studio's words that the library does not know. */
@@ -27,6 +27,18 @@ const localOverflow =
   /exceed_context_size|context size has been exceeded|loaded with context length of only/i;
 /** OpenAI's 429 for one request that is larger than a whole minute's allowance. No wait helps. */
 const overAllowance = /request too large for/i;
+
+/** What a local server says with status 500, and would say again however often it were asked. */
+const cannotRun =
+  /more system memory|out of memory|(failed|unable) to (allocate|load model)|cudaMalloc|error loading model|runner process (has terminated|no longer running)|jinja exception/i;
+const noSuchPath =
+  /^(\d+ )?(\w+ )?not found\.?$|^HTTP \d+$|cannot (get|post)|\b(url|path|route|endpoint|method)\b/i;
+/** How vLLM, OpenAI, llama.cpp, LM Studio, Anthropic, Gemini and others name their limit as they refuse. */
+const namedLimits = [
+  /(?:context[ _](?:length|size|window)|prompt length|input length|token limit|n_ctx)(?: is| of| only|[ ":(])*(\d[\d,]*\d)/i,
+  /(\d[\d,]*\d) maximum/i,
+  /(?:tokens allowed \(|limit of |\bLimit |should be \[1, )(\d[\d,]*\d)/,
+];
 
 export function fatal(message: string, remedy?: Remedy): ModelError {
   return { kind: 'fatal', message, ...(remedy && { remedy }) };
@@ -40,11 +52,15 @@ export function isOverflow(text: string): boolean {
   );
 }
 
-/** A 404 that is about the path, not about the model. */
+/** The size of the context that an overflow names, in tokens. */
+export function namedContext(text: string): number | undefined {
+  const sizes = namedLimits.map((pattern) => Number(pattern.exec(text)?.[1]?.replaceAll(',', '')));
+  return sizes.find((size) => size >= 256);
+}
+
+/** A 404 that may be about the path, and is not about the model. */
 export function isWrongPath({ status, text }: HttpFailure): boolean {
-  return (
-    (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\/\S+ is|no endpoints found/i.test(text)
-  );
+  return (status === 404 || status === 405) && !/\bmodel(?!s\b)|models\/\S+ is|no endpoints /i.test(text);
 }
 
 /** Turns what went wrong into one sentence, what mends it, and whether trying again may help. */
@@ -95,9 +111,12 @@ function explainRefusal(
   { label, baseUrl, key, model }: Destination,
 ): ModelError {
   const { status, text } = failure;
+  /** Tiller's reading of a refusal may be wrong, so the server's words go with it. */
+  const quoting = (reading: string) =>
+    detail && detail !== `HTTP ${status}` ? t('{0} The server said: {1}', reading, detail) : reading;
   if (status === 401 || badKey.test(text) || (status === 403 && !key))
     return fatal(
-      key ? t('{0} did not accept the API key.', label) : t('{0} needed an API key.', label),
+      quoting(key ? t('{0} did not accept the API key.', label) : t('{0} needed an API key.', label)),
       'set-api-key',
     );
   // With Retry-After, OpenRouter's 402 means only that too much is being spent at once.
@@ -113,15 +132,19 @@ function explainRefusal(
     };
   if (status === 407)
     return fatal(t('The proxy asked for a user name and password; check the editor’s proxy settings.'));
-  if (status && (status < 400 || isWrongPath(failure)))
+  if (status && (status < 400 || (isWrongPath(failure) && noSuchPath.test(detail))))
     return fatal(
-      t('There was no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
+      quoting(
+        t('There was no model API at {0} (HTTP {1}); check the base URL and the API type.', baseUrl, status),
+      ),
       'open-settings',
     );
   if (/does not support tools|support tool use|enable-auto-tool-choice|--jinja/i.test(text))
     return fatal(t('The model could not call tools, which Tiller needs: {0}', detail), 'select-model');
-  if (model && (status === 404 || unknownModel.test(text)))
-    return fatal(t('{0} had no model named "{1}".', label, model), 'select-model');
+  if (cannotRun.test(text) || /no endpoints /i.test(text))
+    return fatal(t('{0} could not run this model: {1}', label, detail), 'select-model');
+  if (model && ((status === 404 && /\bmodels?\b/i.test(text)) || unknownModel.test(text)))
+    return fatal(quoting(t('{0} had no model named "{1}".', label, model)), 'select-model');
   if (status ? status >= 500 || status === 408 || status === 409 : !declined.test(text)) {
     const endedEarly = !status && /stream ended/i.test(text);
     const message = endedEarly
@@ -135,7 +158,8 @@ function explainRefusal(
 
 /** The server's own message, on one short line and without the key, which some servers repeat. */
 function serverMessage({ status, text }: HttpFailure, key: string | undefined): string {
-  const words = text.trimStart().startsWith('<') ? '' : (findMessage(parseJson(text)) ?? text);
+  const isPage = text.trimStart().startsWith('<');
+  const words = isPage ? (/<title>([^<]*)/i.exec(text)?.[1] ?? '') : (findMessage(parseJson(text)) ?? text);
   const line = (key ? words.replaceAll(key, '…') : words).replace(/\s+/g, ' ').trim();
   return line.length > 300 ? `${line.slice(0, 300)}…` : line || (status ? `HTTP ${status}` : '');
 }

@@ -4,6 +4,8 @@ import type { InputPart, ModelMessage, ModelRequest } from './model.ts';
 
 const bytesPerToken = 4;
 const imageTokens = 1200;
+/** What a call counts for in a reply's length, so that even empty calls can't come without end. */
+export const callCharacters = 1000;
 const estimates = new WeakMap<ModelMessage, number>();
 
 /** For models that report no usage. */

@@ -6,8 +6,6 @@ interface HttpRequest {
   /** With a body it is a POST. */
   body?: readonly Buffer[];
   signal: AbortSignal;
-  /** How long the server may be silent. Without it, for ever. */
-  silenceMs?: number;
 }
 
 /** What is known of a request that went wrong. */
@@ -25,7 +23,7 @@ export interface HttpFailure {
  * up after five silent minutes, whatever it is passed, and a local model can take longer over a prompt.
  * Redirects are not followed, so a key goes only to the address that it was given for.
  */
-function send(url: string, { headers, body, signal, silenceMs }: HttpRequest): Promise<IncomingMessage> {
+function send(url: string, { headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const request = (url.startsWith('https:') ? https : http).request(url, {
@@ -48,8 +46,7 @@ function send(url: string, { headers, body, signal, silenceMs }: HttpRequest): P
     signal.addEventListener('abort', abort);
     request.on('close', () => signal.removeEventListener('abort', abort));
     request.on('response', resolve).on('error', reject);
-    if (silenceMs) request.setTimeout(silenceMs, () => request.destroy(new Error('silent for too long')));
-    // With no timer, these probes are what notices a peer that has gone away.
+    // These probes notice a peer that has gone away.
     request.setSocketKeepAlive(true, 30_000);
     for (const chunk of body ?? []) request.write(chunk);
     request.end();
@@ -101,29 +98,39 @@ export function parseJson(text: string): unknown {
   }
 }
 
+interface TransportOptions extends HttpRequest {
+  sessionId?: string;
+  /** Is given each piece of the reply, and nothing at its end, and says what the library reads. */
+  repair?: (bytes?: Uint8Array) => Uint8Array;
+  /** The server sends on and on, and none of it is a reply. */
+  onFlood?: () => void;
+}
+
+/** Room for the formats that repeat the longest reply several times at its end. */
+const mostFruitlessBytes = 2 ** 24;
+
 /** One request's way to the server, handed to the library as its `fetch`. It keeps what went wrong. */
 export class Transport {
   failure: HttpFailure | undefined;
   /** What goes into the body's empty `messages`, where they were encoded apart from the rest. */
   messages: Buffer[] | undefined;
-  readonly #request: HttpRequest;
-  readonly #repair: (bytes?: Uint8Array) => Uint8Array | undefined;
+  /** The bytes that have come since the reply last grew. */
+  fruitlessBytes = 0;
+  readonly #options: TransportOptions;
 
-  /** `repair` is given each piece of the reply, and nothing at its end, and says what the library reads. */
-  constructor(request: HttpRequest, repair = (bytes?: Uint8Array) => bytes) {
-    this.#request = request;
-    this.#repair = repair;
+  constructor(options: TransportOptions) {
+    this.#options = options;
   }
 
-  /** The SDKs add headers from the environment, credentials among them, so theirs are not passed on. */
+  /** The SDKs add headers from the environment, credentials among them, so few of theirs are passed on. */
   readonly fetch: typeof fetch = async (url, init) => {
-    const beta = (init?.headers instanceof Headers ? init.headers : new Headers(init?.headers)).get(
-      'anthropic-beta',
-    );
-    const headers = { ...this.#request.headers, ...(beta && { 'anthropic-beta': beta }) };
+    const { signal, sessionId } = this.#options;
+    const headers = { ...this.#options.headers };
+    for (const [name, value] of new Headers(init?.headers))
+      if (name === 'anthropic-beta' || value === sessionId) headers[name] = value;
     try {
       const body = this.#body(init?.body as string);
-      const response = await send((url as string | URL).toString(), { ...this.#request, headers, body });
+      const response = await send((url as string | URL).toString(), { signal, headers, body });
       if (isOk(response)) return new Response(this.#stream(response));
       this.failure = await readRefusal(response);
     } catch (error) {
@@ -139,6 +146,7 @@ export class Transport {
   }
 
   #stream(response: IncomingMessage): ReadableStream<Uint8Array> {
+    const { repair, onFlood } = this.#options;
     let cancelled = false;
     return new ReadableStream({
       start: (controller) => {
@@ -150,7 +158,8 @@ export class Transport {
         });
         const pass = (chunk?: Buffer) => {
           if (cancelled) return;
-          const bytes = this.#repair(chunk);
+          if ((this.fruitlessBytes += chunk?.length ?? 0) > mostFruitlessBytes) return onFlood?.();
+          const bytes = repair ? repair(chunk) : chunk;
           if (bytes?.length) controller.enqueue(bytes);
           if (!chunk) controller.close();
         };

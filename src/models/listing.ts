@@ -2,7 +2,8 @@ import * as z from 'zod/mini';
 import { explain, isWrongPath } from './errors.ts';
 import { type HttpFailure, requestJson } from './http.ts';
 import type { ModelError } from './model.ts';
-import { baseUrls, type Endpoint, type EndpointModel } from './sources.ts';
+import { catalogueOf } from './providers.ts';
+import { baseUrls, type Endpoint, type EndpointModel, isCloud } from './sources.ts';
 import { accessHeaders, libraryApi } from './wire-formats.ts';
 
 const size = z.catch(z.optional(z.int().check(z.positive())), undefined);
@@ -29,7 +30,7 @@ const listing = z.union([
   z.object({ models: z.array(listedByGemini) }),
 ]);
 
-const paths: Record<Endpoint['api'], string> = {
+const paths = {
   'openai-chat': '/models',
   'openai-responses': '/models',
   anthropic: '/v1/models?limit=1000',
@@ -41,12 +42,14 @@ export async function listModels(
   endpoint: Endpoint,
   key: string | undefined,
 ): Promise<{ models: EndpointModel[] } | { error: ModelError; unreachable: boolean }> {
-  const headers = accessHeaders(libraryApi[endpoint.api], key);
+  const { api } = endpoint;
+  if (isCloud(api)) return { models: await catalogueOf(api) };
+  const headers = accessHeaders(libraryApi[api], key);
   const signal = AbortSignal.timeout(10_000);
   const candidates = baseUrls(endpoint);
   let failure: HttpFailure = { status: 200, text: '' };
   for (const baseUrl of candidates) {
-    const answer = await requestJson(baseUrl + paths[endpoint.api], { headers, signal });
+    const answer = await requestJson(baseUrl + paths[api], { headers, signal });
     if ('value' in answer) {
       const { data } = listing.safeParse(answer.value);
       if (data) return { models: toModels(data) };

@@ -4,14 +4,15 @@ import { formatNumber } from '../protocol/numbers.ts';
 import { explain, fatal } from './errors.ts';
 import { requestJson } from './http.ts';
 import type { ModelError } from './model.ts';
-import { baseUrls, type Endpoint, type EndpointModel } from './sources.ts';
+import { baseUrls, type Endpoint, type EndpointModel, isCloud } from './sources.ts';
 import { accessHeaders } from './wire-formats.ts';
 
 /** Below this, the prompt, the tools and a file or two don't fit. */
-const leastContext = 16_384;
+export const leastContext = 16_384;
 export const enlargedContext = 32_768;
 
-type Inspection = { model: EndpointModel } | { error: ModelError; canEnlarge: boolean };
+export type ServerModel = EndpointModel & { sampling?: Record<string, number> };
+type Inspection = { model: ServerModel } | { error: ModelError; canEnlarge: boolean };
 
 /** Calls a path under the server's root, where its own API lies beside `/v1`. */
 function callServer(endpoint: Endpoint, key: string | undefined, path: string, json?: object, seconds = 10) {
@@ -26,6 +27,7 @@ export async function inspectModel(
   key: string | undefined,
   id: string,
 ): Promise<Inspection | undefined> {
+  if (isCloud(endpoint.api)) return undefined;
   return (await inspectOllama(endpoint, key, id)) ?? inspectLmStudio(endpoint, key, id);
 }
 
@@ -91,7 +93,33 @@ async function inspectOllama(
     return { error: fatal(message, 'select-model'), canEnlarge };
   }
   const [reasoning, images] = [data.capabilities.includes('thinking'), data.capabilities.includes('vision')];
-  return { model: { id, contextWindow: contextWindow || undefined, reasoning, images } };
+  return {
+    model: {
+      id,
+      contextWindow: contextWindow || undefined,
+      reasoning,
+      images,
+      sampling: samplingOf(data.parameters),
+    },
+  };
+}
+
+/** For a model whose size is in the settings. Other servers are not asked: they would be sent a stray request. */
+export async function ollamaSampling(
+  endpoint: Endpoint,
+  key: string | undefined,
+  id: string,
+): Promise<ServerModel['sampling']> {
+  if (!/ollama|:11434\b/i.test(`${endpoint.name} ${endpoint.baseUrl}`)) return undefined;
+  const answer = await callServer(endpoint, key, 'api/show', { model: id });
+  const data = 'value' in answer ? shown.safeParse(answer.value).data : undefined;
+  return data && samplingOf(data.parameters);
+}
+
+/** Ollama's OpenAI route puts 1.0 for either if it is not sent. The fallbacks are those of its own route. */
+function samplingOf(parameters = ''): Record<string, number> {
+  const read = (name: string) => new RegExp(`^${name}\\s+([\\d.]+)`, 'm').exec(parameters)?.[1];
+  return { temperature: Number(read('temperature') ?? 0.8), top_p: Number(read('top_p') ?? 0.9) };
 }
 
 /** Makes a variant of a model with a larger context. It shares the weights, so it takes no room. */

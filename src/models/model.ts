@@ -52,9 +52,29 @@ export interface StreamOptions {
 export interface Model {
   /** `<endpoint or provider>/<model id>` */
   readonly id: string;
+  /** It shrinks when a refusal shows that the server's is smaller. */
   readonly contextWindow: number;
-  /** One request, with no retries of its own. Never rejects. Call ids are as the server gave them, or empty. */
+  /** One request, with no waits or retries after a failure. Never rejects. Call ids are as the server gave them, or empty. */
   stream(request: ModelRequest, options: StreamOptions): Promise<Reply>;
+}
+
+/** A server's own words against a request. They may hold a key, so they are never shown. */
+export interface Refusal {
+  status?: number;
+  text: string;
+}
+
+export type BareReply = Reply & { refusal?: Refusal };
+
+export interface BareOptions extends StreamOptions {
+  /** More of the reply has come: text, reasoning or a call's arguments. */
+  onProgress: (characters: number) => void;
+}
+
+/** One way of reaching models, which `SafeModel` makes into a `Model`. */
+export interface BareModel extends Omit<Model, 'stream'> {
+  readonly takesImages: boolean;
+  stream(request: ModelRequest, options: BareOptions): Promise<BareReply>;
 }
 
 /** Finds a model by its id. Called at the start of every turn, so it is quick after the first time. */

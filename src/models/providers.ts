@@ -69,3 +69,33 @@ export const providers: Provider[] = [
   provider('zai', 'Z.AI', () => import('@earendil-works/pi-ai/providers/zai.models')),
   provider('zai-coding-cn', 'Z.AI CN', () => import('@earendil-works/pi-ai/providers/zai-coding-cn.models')),
 ];
+
+/** The models of the clouds, which are endpoints because each customer has an address of their own. */
+const clouds: Provider[] = [
+  provider('azure', 'Azure', () => import('@earendil-works/pi-ai/providers/azure.models')),
+  provider(
+    'amazon-bedrock',
+    'Amazon Bedrock',
+    () => import('@earendil-works/pi-ai/providers/amazon-bedrock.models'),
+  ),
+  provider(
+    'google-vertex',
+    'Google Vertex AI',
+    () => import('@earendil-works/pi-ai/providers/google-vertex.models'),
+  ),
+];
+
+/** A server that speaks a provider's own format usually serves that provider's models under their own ids. */
+const providerOfApi: Record<string, string> = {
+  'openai-responses': 'openai',
+  anthropic: 'anthropic',
+  gemini: 'google',
+  azure: 'azure',
+  bedrock: 'amazon-bedrock',
+  vertex: 'google-vertex',
+};
+
+/** What the catalogue has for an endpoint's `api`. */
+export async function catalogueOf(api: string): Promise<ModelSpec[]> {
+  return (await [...providers, ...clouds].find(({ name }) => name === providerOfApi[api])?.models()) ?? [];
+}

@@ -1,8 +1,9 @@
 import type { AssistantMessage, AssistantMessageEventStream } from '@earendil-works/pi-ai';
 import { parseToolCallArguments } from '@earendil-works/pi-ai/utils/json-parse';
 import type { AssistantPart } from '../protocol/events.ts';
+import { callCharacters } from './estimate.ts';
 import { parseJson } from './http.ts';
-import type { StreamOptions } from './model.ts';
+import type { BareOptions } from './model.ts';
 
 type Block = AssistantMessage['content'][number];
 
@@ -12,11 +13,14 @@ const normalEnd = /reason: (eos|eos_token|end_turn|stop_sequence|tool_call|tool_
 /** Reads one reply to its end. `content` is without whatever was left unfinished. */
 export async function readReply(
   events: AssistantMessageEventStream,
-  onDelta: StreamOptions['onDelta'],
+  { onDelta, onProgress }: Omit<BareOptions, 'signal'>,
 ): Promise<{ message: AssistantMessage; content: AssistantPart[] }> {
   const endedCalls = new Set<number>();
   const argumentTexts: string[] = [];
   for await (const event of events) {
+    if (event.type === 'toolcall_start') onProgress(callCharacters);
+    else if (!('delta' in event)) onProgress(1);
+    else if (event.delta) onProgress(event.delta.length);
     if (event.type === 'text_delta' && event.delta) onDelta('text', event.delta);
     else if (event.type === 'thinking_delta' && event.delta) onDelta('reasoning', event.delta);
     else if (event.type === 'toolcall_delta')

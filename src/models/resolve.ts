@@ -1,16 +1,16 @@
 import { t } from '@vscode/l10n';
 import { fatal } from './errors.ts';
 import { listModels } from './listing.ts';
-import { inspectModel } from './local-servers.ts';
+import { inspectModel, ollamaSampling, type ServerModel } from './local-servers.ts';
 import type { ModelError, ResolveModel } from './model.ts';
-import { type ModelSpec, providers } from './providers.ts';
-import { withSafeguards } from './safeguards.ts';
+import { catalogueOf, type ModelSpec } from './providers.ts';
+import { SafeModel } from './safeguards.ts';
 import { ServedModel } from './served-model.ts';
 import {
   baseUrls,
   type Endpoint,
-  type EndpointModel,
   findSource,
+  isCloud,
   isEndpoint,
   keyFault,
   keyName,
@@ -18,9 +18,6 @@ import {
   splitModelId,
 } from './sources.ts';
 import { libraryApi, loadWireFormat } from './wire-formats.ts';
-
-/** A provider that has stalled must not hold up a queue for ever. An endpoint may just be a slow computer. */
-const hostedSilenceMs = 15 * 60_000;
 
 /** Loads the code that a first request to this model would wait for. It reads no key and contacts nobody. */
 export async function preloadServedModel(id: string, endpointsSetting: unknown): Promise<void> {
@@ -57,47 +54,35 @@ export async function resolveServedModel(
     const found = await endpointSpec(source, key, modelId);
     if ('error' in found) return found;
     const streamReply = await loadWireFormat(found.spec.api);
-    return {
-      model: withSafeguards(
-        new ServedModel({ id, label, key, ...found, otherBaseUrl: baseUrls(source)[1], streamReply }),
-      ),
-    };
+    const model = new ServedModel({
+      id,
+      label,
+      key,
+      ...found,
+      otherBaseUrl: baseUrls(source)[1],
+      streamReply,
+    });
+    return { model: new SafeModel(model, source.silenceSeconds) };
   }
   const spec = (await source.models()).find((model) => model.id === modelId);
   if (!spec) return { error: fatal(t('{0} had no model named "{1}".', label, modelId), 'select-model') };
   if (!key) return { error: fatal(t('{0} needed an API key.', label), 'set-api-key') };
   const { api, contextWindow } = spec;
   const streamReply = await loadWireFormat(api);
-  return {
-    model: withSafeguards(
-      new ServedModel({
-        id,
-        label,
-        key,
-        spec: catalogueSpec(spec),
-        contextWindow,
-        silenceMs: hostedSilenceMs,
-        streamReply,
-      }),
-    ),
-  };
+  const model = new ServedModel({ id, label, key, spec: catalogueSpec(spec), contextWindow, streamReply });
+  return { model: new SafeModel(model) };
 }
 
 const assumedContext = 128_000;
-
-/** A gateway that speaks a provider's own format usually serves that provider's models under their own ids. */
-const providerOfApi: Partial<Record<Endpoint['api'], string>> = {
-  'openai-responses': 'openai',
-  anthropic: 'anthropic',
-  gemini: 'google',
-};
 
 /** Turns off what would answer with another model, or needs state that the log does not keep. */
 export function catalogueSpec(spec: ModelSpec): ModelSpec {
   const plain = { allowedFallbackModels: [], supportsMidConvoSystemMessages: false };
   // The catalogue does not know that this one refuses a thinking budget of 0.
   const levels = spec.id === 'gemini-2.5-pro' && { thinkingLevelMap: { off: null } };
-  return { ...spec, ...levels, compat: { ...spec.compat, ...plain } };
+  // OpenRouter sets credit aside for the whole of the limit.
+  const limit = spec.provider === 'openrouter' && { maxTokens: Math.min(spec.maxTokens, 32_000) };
+  return { ...spec, ...levels, ...limit, compat: { ...spec.compat, ...plain } };
 }
 
 /** Describes an endpoint's model from the settings, then its server, then the catalogue. */
@@ -107,12 +92,17 @@ async function endpointSpec(
   id: string,
 ): Promise<{ spec: ModelSpec; contextWindow: number } | { error: ModelError }> {
   const configured = endpoint.models?.find((model) => model.id === id);
-  const found = configured?.contextWindow ? undefined : await askServer(endpoint, key, id);
+  const found =
+    configured?.contextWindow || isCloud(endpoint.api) ? undefined : await askServer(endpoint, key, id);
   if (found && 'error' in found) return { error: found.error };
   const model = { ...found?.model, ...configured };
   const { price } = model;
-  const owner = providers.find(({ name }) => name === providerOfApi[endpoint.api]);
-  const known = (await owner?.models())?.find((spec) => spec.id === id);
+  const known = (await catalogueOf(endpoint.api)).find((spec) => spec.id === id);
+  const samplingParams = found
+    ? found.model.sampling
+    : configured?.contextWindow
+      ? await ollamaSampling(endpoint, key, id)
+      : undefined;
   const contextWindow = model.contextWindow ?? known?.contextWindow ?? assumedContext;
   // Anthropic's format requires a limit. For the others, 0 leaves it to the server.
   const requiredLimit = endpoint.api === 'anthropic' ? Math.min(32_000, Math.ceil(contextWindow / 4)) : 0;
@@ -126,7 +116,9 @@ async function endpointSpec(
     ...(price && { cost: { cacheRead: price.input, cacheWrite: price.input, ...price } }),
     id,
     name: id,
-    api: libraryApi[endpoint.api],
+    // Azure serves some models on the chat API only.
+    api: known?.api ?? libraryApi[endpoint.api],
+    ...(samplingParams && { samplingParams }),
     // The library changes its ways for providers that it knows by name.
     provider: 'endpoint',
     baseUrl: baseUrls(endpoint)[0],
@@ -143,7 +135,7 @@ async function askServer(
   endpoint: Endpoint,
   key: string | undefined,
   id: string,
-): Promise<{ model: EndpointModel } | { error: ModelError } | undefined> {
+): Promise<{ model: ServerModel } | { error: ModelError } | undefined> {
   const listing = await listModels(endpoint, key);
   // A server need not list its models, but what one that is down would have said must not be guessed.
   if ('error' in listing) return listing.unreachable ? listing : undefined;

@@ -3,7 +3,15 @@ import * as z from 'zod/mini';
 import type { ModelError } from './model.ts';
 import { type Provider, providers } from './providers.ts';
 
-export const endpointApis = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
+export const endpointApis = [
+  'openai-chat',
+  'openai-responses',
+  'anthropic',
+  'gemini',
+  'azure',
+  'bedrock',
+  'vertex',
+] as const;
 
 const tokens = z.optional(z.int().check(z.positive()));
 const dollars = z.number().check(z.nonnegative());
@@ -29,10 +37,17 @@ const endpoint = z.object({
   api: z.enum(endpointApis),
   baseUrl: z.string().check(z.refine(isBaseUrl)),
   models: z.optional(z.array(endpointModel)),
+  // A timer holds no more than 24 days.
+  silenceSeconds: z.optional(z.number().check(z.positive(), z.maximum(86_400))),
 });
 
 export type Endpoint = z.infer<typeof endpoint>;
 export type EndpointModel = z.infer<typeof endpointModel>;
+
+/** A cloud's list of models needs more than an API key, so the catalogue's stands in for it. */
+export function isCloud(api: Endpoint['api']): api is 'azure' | 'bedrock' | 'vertex' {
+  return api === 'azure' || api === 'bedrock' || api === 'vertex';
+}
 
 /** `agent/` and `editor/` begin the ids of outside agents and of the editor's models. */
 export function isEndpointName(name: string): boolean {
@@ -42,6 +57,10 @@ export function isEndpointName(name: string): boolean {
 export function isBaseUrl(text: string): boolean {
   const url = URL.parse(text);
   return !!url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search;
+}
+
+export function entryName(entry: unknown): string {
+  return z.object({ name: z.string() }).safeParse(entry).data?.name ?? '';
 }
 
 /** Reads `tiller.endpoints`. A faulty entry is reported under its name, and spoils no other. */
@@ -54,7 +73,7 @@ export function readEndpoints(setting: unknown): { endpoints: Endpoint[]; faults
       endpoints.push(data);
       continue;
     }
-    const name = z.object({ name: z.string() }).safeParse(entry).data?.name ?? '';
+    const name = entryName(entry);
     const field = error.issues[0]?.path.join('.') ?? '';
     faults.set(
       name,
@@ -75,7 +94,10 @@ export function baseUrls({ api, baseUrl }: Pick<Endpoint, 'api' | 'baseUrl'>): [
   const typed =
     origin + pathname.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
   const root = typed.replace(/\/v1$/, '');
-  if (api === 'anthropic') return [root];
+  if (api === 'anthropic' || api === 'bedrock') return [root];
+  if (api === 'vertex') return [typed];
+  if (api === 'azure')
+    return [typed === origin || root === `${origin}/openai` ? `${origin}/openai/v1` : typed];
   if (api === 'gemini') return /\/v\d\w*$/.test(root) ? [root] : [`${root}/v1beta`, typed];
   return typed === root && typed !== origin ? [root, `${root}/v1`] : [`${root}/v1`, root];
 }

@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import https from 'node:https';
 import { join } from 'node:path';
+import { LLMock } from '@copilotkit/aimock';
+import { PNG } from 'pngjs';
 import { scratchFolder } from '../../scripts/paths.ts';
 import { launchWorkbench } from '../support/launch.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
@@ -125,6 +127,66 @@ describe('models', () => {
     await workbench.page.locator('.quick-input-widget', { hasText: 'API key for DeepSeek' }).waitFor();
   });
 
+  it('changes an endpoint’s address and removes it, from the picker', async () => {
+    const { url, requests } = await serve(() => chatReply);
+    const faulty = { name: 'faulty' };
+    await startWith(workbench, [endpointAt(await closedAddress()), faulty], 'e/m');
+    const edit = async (action) => {
+      await workbench.palette('Tiller: Select Model');
+      await type(workbench, 'Select Model', 'Edit or remove');
+      await workbench.page.locator('.quick-input-title', { hasText: 'Endpoints' }).waitFor();
+      await workbench.pick('127.0.0.1');
+      await workbench.pick(action);
+    };
+    await edit('Change Address');
+    await type(workbench, 'base URL', url);
+    await until(async () =>
+      assert.deepEqual(await setting(workbench, 'endpoints'), [endpointAt(url), faulty]),
+    );
+    await workbench.send('Hello');
+    await until(() => requests.length === 1);
+    await edit('Remove Endpoint');
+    await workbench.page
+      .locator('.monaco-dialog-box')
+      .getByRole('button', { name: 'Remove Endpoint' })
+      .click();
+    await modelIs(workbench, '');
+    assert.deepEqual(await setting(workbench, 'endpoints'), [faulty]);
+  });
+
+  it('gets from nothing to a first reply on Bedrock', async () => {
+    const server = await LLMock.create({ host: '127.0.0.1', port: 0 });
+    server.on({ predicate: () => true }, { content: 'From the cloud' });
+    try {
+      await startWith(workbench, [], '');
+      await button(workbench, 'A provider, with your key').click();
+      await type(workbench, 'Select Model', 'Amazon Bedrock');
+      await type(workbench, 'base URL', server.url);
+      await type(workbench, 'API key for', 'not-a-key');
+      await type(workbench, 'per million tokens', 'no such model');
+      await type(workbench, 'Type its id', 'mine');
+      await modelIs(workbench, 'bedrock/mine');
+      await workbench.send('Hello');
+      await workbench.expectTexts('assistant-message', ['From the cloud']);
+    } finally {
+      await server.stop();
+    }
+  });
+
+  it('runs a call that is written as text, and scales the image that it reads', async () => {
+    workbench.writeFile('wide.png', PNG.sync.write(new PNG({ width: 4000, height: 20 })));
+    await workbench.send('Look');
+    (await model.next()).reply(
+      '<think>Hm.</think>Looking.\n<tool_call>{"name":"read_file","arguments":{"path":"wide.png"}}</tool_call>',
+    );
+    const step = await model.next();
+    step.reply('Wide.');
+    const [, base64] = /base64,([^"]+)/.exec(JSON.stringify(step.body));
+    assert.equal(PNG.sync.read(Buffer.from(base64, 'base64')).width, 2000);
+    await workbench.expectTexts('assistant-message', ['Looking.', 'Wide.']);
+    assert.equal(await workbench.panel.getByText(/<think>|<tool_call>/).count(), 0);
+  });
+
   it('names a bad key, and its button mends it', async () => {
     const { url, requests } = await serve(({ headers }) =>
       headers.authorization === 'Bearer good' ? chatReply : [401],
@@ -159,7 +221,13 @@ describe('models', () => {
     await workbench.send('Hello');
     await sees(workbench, `Nothing answered at ${url}`);
     await button(workbench, 'Open Settings').click();
-    await workbench.page.locator('.settings-editor').waitFor();
+    await workbench.page.locator('.settings-editor [data-key="tiller.agents"]').waitFor();
+  });
+
+  it('opens a page that has the setting for another agent', async () => {
+    await workbench.palette('Tiller: Select Model');
+    await type(workbench, 'Select Model', 'Another ACP');
+    await workbench.page.locator('.settings-editor [data-key="tiller.agents"]').waitFor();
   });
 
   it('keeps one connection for the steps of a turn, and closes it on Stop', async () => {
@@ -176,6 +244,48 @@ describe('models', () => {
     await workbench.byId('stop').click();
     await closed.promise;
     assert.equal(connections, 1);
+  });
+
+  describe('in a new editor', () => {
+    let window;
+    before(async function () {
+      this.timeout(120_000);
+      window = await launchWorkbench({ panel: false });
+    });
+    after(() => window?.close());
+
+    it('ticks the walkthrough’s step once there is a model, even if that came first', async () => {
+      await window.api('createSession');
+      await window.setSettings(model.settings);
+      const step = window.page.locator('.getting-started-step', { hasText: 'Choose a model' });
+      await until(async () => {
+        await window.command('workbench.action.openWalkthrough', 'tiller.tiller#getStarted');
+        await step.waitFor({ timeout: 1000 });
+      });
+      await step.locator('.codicon.complete').waitFor();
+      await window.command('workbench.action.closeActiveEditor');
+    });
+
+    it('says that a remote ignores an agent in User settings, and copies it over', async function () {
+      if (window.profile.editor.kind !== 'code-server') this.skip();
+      const agents = [{ name: 'mine', command: 'mine' }];
+      const warning = window.page.locator('.notification-toast', {
+        hasText: 'tiller.agents can’t be set in User settings',
+      });
+      await window.command('workbench.action.openSettingsJson');
+      await until(() => window.evaluate((vscode) => !!vscode.window.activeTextEditor));
+      await window.evaluate(async (vscode, agents) => {
+        const editor = vscode.window.activeTextEditor;
+        await editor.edit((edit) => edit.insert(new vscode.Position(0, 1), `"tiller.agents": ${agents},`));
+      }, JSON.stringify(agents));
+      await window.page.keyboard.press('ControlOrMeta+s');
+      await warning.getByRole('button', { name: 'Open Remote Settings' }).waitFor();
+      assert.deepEqual(await setting(window, 'agents'), []);
+      await window.reloadWindow({ panel: false });
+      await warning.getByRole('button', { name: 'Copy to Remote Settings' }).click();
+      const remote = join(window.profile.folder, 'data/Machine/settings.json');
+      await until(() => assert.deepEqual(JSON.parse(readFileSync(remote, 'utf8'))['tiller.agents'], agents));
+    });
   });
 
   describe('in an editor with a model provider and a private certificate authority', () => {

@@ -73,7 +73,7 @@ describe('a screen reader', () => {
       'Steering is waiting for the next step.',
       'Steering delivered.',
       'The turn has finished.',
-      'The turn failed. scripted needed an API key.',
+      'The turn failed. scripted needed an API key. The server said: Scripted failure 401',
       'The queue is held.',
     ];
     await until(async () => assert.equal(await heard.evaluate((said) => said.join(' ')), expected.join(' ')));

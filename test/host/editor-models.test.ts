@@ -25,9 +25,9 @@ describe('the editor’s own models', () => {
     return promise.finally(() => listener.dispose());
   }
 
-  async function ask(content, options = {}) {
+  async function ask(content, { tools = [], ...options } = {}) {
     const { model } = await resolveEditorModel(id);
-    const request = { system: 's', tools: [], thinking: 'off', messages: [{ role: 'user', content }] };
+    const request = { system: 's', tools, thinking: 'off', messages: [{ role: 'user', content }] };
     return model.stream(request, { signal: new AbortController().signal, onDelta() {}, ...options });
   }
 
@@ -59,7 +59,6 @@ describe('the editor’s own models', () => {
       () => LanguageModelError.NoPermissions('no'),
       /not allowed to use Scripted with tools/,
     ],
-    ['their use is blocked', () => LanguageModelError.Blocked('Too many.'), /quota .* Too many\.$/],
     [
       'Copilot’s quota is spent',
       () => Object.assign(new LanguageModelError('Monthly limit.'), { name: 'ChatQuotaExceeded' }),
@@ -81,6 +80,7 @@ describe('the editor’s own models', () => {
   it('have a rate limit waited out and an overflow compacted', async () => {
     for (const [error, kind] of [
       [Object.assign(new Error('Wait.'), { name: 'ChatRateLimited' }), 'transient'],
+      [LanguageModelError.Blocked('Too many requests.'), 'transient'],
       [new Error('Message exceeds token limit.'), 'context-overflow'],
     ]) {
       provider.respond(() => Promise.reject(error));
@@ -94,9 +94,48 @@ describe('the editor’s own models', () => {
       sent = messages.at(-1).content;
       progress.report(new Text('12345678'));
     });
-    const { usage } = await ask([{ type: 'image', mimeType: 'image/png', base64: 'aW1hZ2U=' }]);
+    const { usage, notes } = await ask([{ type: 'image', mimeType: 'image/png', base64: 'aW1hZ2U=' }]);
     assert.deepEqual([usage.estimated, usage.output], [true, 2]);
     assert.match(sent[0].value, /image omitted/);
+    assert.match(notes[0], /did not take an image/);
+  });
+
+  it('are not sent what their own tokenizer finds too long', async () => {
+    let requests = 0;
+    provider.respond(({ progress }) => progress.report(new Text(`${++requests}`)));
+    const fits = await ask([{ type: 'text', text: 'x'.repeat(120_000) }]);
+    assert.ok(fits.usage.input > 60_000);
+    assert.equal((await ask([{ type: 'text', text: 'x'.repeat(130_000) }])).error.kind, 'context-overflow');
+    assert.equal(requests, 1);
+  });
+
+  it('get plain schemas, and no more tools than they take', async () => {
+    let sent;
+    provider.respond(({ tools, progress }) => {
+      if (tools.length > 128) throw new Error('Cannot have more than 128 tools per request.');
+      sent = tools;
+      progress.report(new Text('ok'));
+    });
+    const parameters = { type: 'object', properties: { a: { type: 'array' } } };
+    const tools = Array.from({ length: 130 }, (_, n) => ({
+      name: `mcp__s__${n}`,
+      description: 'd',
+      parameters,
+    }));
+    const { notes } = await ask([{ type: 'text', text: 'hi' }], { tools });
+    assert.match(notes[0], /at most 128 tools.*: mcp__s__128, mcp__s__129$/);
+    assert.deepEqual(sent[0].inputSchema.properties.a.items, {});
+  });
+
+  it('have reasoning and a call taken out of their text', async () => {
+    provider.respond(({ progress }) =>
+      progress.report(new Text('<think>Hm.</think><tool_call>{"name":"a","arguments":{"b":1}}</tool_call>')),
+    );
+    const tools = [{ name: 'a', description: 'd', parameters: { type: 'object' } }];
+    assert.deepEqual((await ask([{ type: 'text', text: 'hi' }], { tools })).content, [
+      { type: 'reasoning', text: 'Hm.' },
+      { type: 'call', id: '', name: 'a', args: { b: 1 } },
+    ]);
   });
 
   it('stop at once and keep the text, even if the provider goes on', async () => {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { ResolveModel } from '../../models/model.ts';
 import { rememberModels } from '../../models/remember.ts';
+import { setContextKey } from '../context-keys.ts';
 import type { ModelKind } from './picker.ts';
 
 export interface ModelAccess {
@@ -22,11 +23,13 @@ export function createModelAccess(context: vscode.ExtensionContext): ModelAccess
     const { resolveServedModel } = await import('../../models/resolve.ts');
     return resolveServedModel(id, endpoints(), (name) => context.secrets.get(name));
   });
+  void setContextKey('hasModel', hasModel());
   context.subscriptions.push(
     context.secrets.onDidChange(() => forget()),
     vscode.lm.onDidChangeChatModels(() => forget('editor/')),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration('tiller.endpoints')) forget();
+      if (change.affectsConfiguration('tiller.model')) tickWalkthrough();
     }),
   );
   return {
@@ -49,4 +52,16 @@ export function createModelAccess(context: vscode.ExtensionContext): ModelAccess
       forget();
     },
   };
+}
+
+function hasModel(): boolean {
+  return !!vscode.workspace.getConfiguration('tiller').get('model');
+}
+
+/** A walkthrough hears nothing until it is first opened. The command then keeps the tick, though it rejects. */
+function tickWalkthrough(): void {
+  if (!hasModel()) return;
+  vscode.commands
+    .executeCommand('welcome.markStepComplete', 'tiller.tiller#getStarted#model')
+    .then(undefined, () => {});
 }

@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { isEndpoint, keyFault, type Source } from '../../models/sources.ts';
+import { isEndpoint, keyFault, keyName, type Source } from '../../models/sources.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
 import { plain } from '../log.ts';
 
@@ -12,8 +12,12 @@ export interface ListedModel {
   cost?: { input: number; output: number };
 }
 
-/** Gives the id of the model that the user chooses. */
-export async function pickListedModel(title: string, models: ListedModel[]): Promise<string | undefined> {
+/** Gives the id of the model that the user chooses, or types if the list may lack it. */
+export async function pickListedModel(
+  title: string,
+  models: ListedModel[],
+  mayLack = false,
+): Promise<string | undefined> {
   const dollars = (amount: number) => formatNumber(amount, { style: 'currency', currency: 'USD' });
   const items = models.map(({ id, name, contextWindow, cost }) => {
     const facts = [
@@ -26,7 +30,12 @@ export async function pickListedModel(title: string, models: ListedModel[]): Pro
     return { id, label: plain(name ?? id), description: plain(facts.filter(Boolean).join(' · ')) };
   });
   const options = { title, placeHolder: t('Choose a model'), matchOnDescription: true, ignoreFocusOut: true };
-  return (await vscode.window.showQuickPick(items, options))?.id;
+  const other = { id: '', label: t('Another model or deployment…'), description: '', alwaysShow: true };
+  const chosen = await vscode.window.showQuickPick(mayLack ? [...items, other] : items, options);
+  if (chosen !== other) return chosen?.id;
+  return (
+    await vscode.window.showInputBox({ title, prompt: t('Type its id.'), ignoreFocusOut: true })
+  )?.trim();
 }
 
 /** Shows that Tiller is waiting for a server. */
@@ -52,4 +61,13 @@ export async function askKey(source: Source, prompt: string): Promise<string | u
     validateInput: keyFault,
   });
   return typed?.trim();
+}
+
+export async function changeKey(secrets: vscode.SecretStorage, source: Source): Promise<void> {
+  const key = await askKey(
+    source,
+    t('It is kept in the editor’s secret storage. Leave this empty to remove the stored key.'),
+  );
+  if (key) await secrets.store(keyName(source), key);
+  else if (key === '') await secrets.delete(keyName(source));
 }

@@ -5,15 +5,17 @@ import { enlargeContext, enlargedContext, inspectModel } from '../../models/loca
 import { providers } from '../../models/providers.ts';
 import {
   type Endpoint,
-  endpointApis,
+  entryName,
   isBaseUrl,
+  isCloud,
   isEndpointName,
   keyName,
   readEndpoints,
 } from '../../models/sources.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
 import { plain } from '../log.ts';
-import { askKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
+import { openSettings } from '../settings-scope.ts';
+import { askKey, changeKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
 
 function entries(): unknown[] {
   const setting = vscode.workspace.getConfiguration('tiller').get('endpoints');
@@ -24,55 +26,68 @@ export function configuredEndpoints(): ReturnType<typeof readEndpoints> {
   return readEndpoints(entries());
 }
 
-/** The other entries stay as the user wrote them, faulty ones too. */
-async function addEndpoint(endpoint: Endpoint): Promise<void> {
+/** Callers leave the other entries as the user wrote them, faulty ones too. */
+async function saveEntries(all: unknown[]): Promise<void> {
   await vscode.workspace
     .getConfiguration('tiller')
-    .update('endpoints', [...entries(), endpoint], vscode.ConfigurationTarget.Global);
+    .update('endpoints', all, vscode.ConfigurationTarget.Global);
 }
 
-export async function openEndpointSetting(): Promise<undefined> {
-  await vscode.commands.executeCommand('workbench.action.openSettings', 'tiller.endpoints');
-  return undefined;
+export function openEndpointSetting(): Promise<undefined> {
+  return openSettings('tiller.endpoints');
 }
 
 export interface Preset {
   name: string;
   label: string;
-  baseUrl: string;
+  api: Endpoint['api'];
+  baseUrl?: string;
+  /** Where each user's address is different. */
+  example?: string;
 }
 
 export const presets: Preset[] = [
-  { name: 'ollama', label: 'Ollama', baseUrl: 'http://127.0.0.1:11434/v1' },
-  { name: 'lmstudio', label: 'LM Studio', baseUrl: 'http://127.0.0.1:1234/v1' },
-  { name: 'llamacpp', label: 'llama.cpp', baseUrl: 'http://127.0.0.1:9931/v1' },
+  { name: 'ollama', label: 'Ollama', api: 'openai-chat', baseUrl: 'http://127.0.0.1:11434/v1' },
+  { name: 'lmstudio', label: 'LM Studio', api: 'openai-chat', baseUrl: 'http://127.0.0.1:1234/v1' },
+  { name: 'llamacpp', label: 'llama.cpp', api: 'openai-chat', baseUrl: 'http://127.0.0.1:9931/v1' },
+  { name: 'azure', label: 'Azure OpenAI', api: 'azure', example: 'https://<resource>.openai.azure.com' },
+  {
+    name: 'bedrock',
+    label: 'Amazon Bedrock',
+    api: 'bedrock',
+    baseUrl: 'https://bedrock-runtime.us-east-1.amazonaws.com',
+  },
+  { name: 'vertex', label: 'Google Vertex AI', api: 'vertex', baseUrl: 'https://aiplatform.googleapis.com' },
 ];
 
-const apiLabels: Record<Endpoint['api'], string> = {
-  'openai-chat': 'OpenAI Chat Completions',
-  'openai-responses': 'OpenAI Responses',
-  anthropic: 'Anthropic Messages',
-  gemini: 'Google Gemini',
-};
+const customApis = [
+  { api: 'openai-chat', label: 'OpenAI Chat Completions' },
+  { api: 'openai-responses', label: 'OpenAI Responses' },
+  { api: 'anthropic', label: 'Anthropic Messages' },
+  { api: 'gemini', label: 'Google Gemini' },
+] as const;
 
-/** Sets up a local server, or without a preset any endpoint. It is saved only once a model is chosen. */
+/** Sets up a local server, a cloud, or without a preset any endpoint. It is saved only once a model is chosen. */
 export async function setUpEndpoint(
   secrets: vscode.SecretStorage,
   preset?: Preset,
 ): Promise<string | undefined> {
   const title = preset?.label ?? t('Custom endpoint');
-  const api = preset ? 'openai-chat' : await pickApi(title);
+  const api = preset?.api ?? (await pickApi(title));
   if (!api) return undefined;
   let baseUrl = preset?.baseUrl;
   let prompt = t('The server’s base URL, with or without /v1.');
   for (;;) {
-    baseUrl = await askBaseUrl(title, prompt, baseUrl);
+    baseUrl = await askBaseUrl(title, prompt, baseUrl, preset?.example);
     if (!baseUrl) return undefined;
     const same = configuredEndpoints().endpoints.find(
       (other) => other.baseUrl === baseUrl && other.api === api,
     );
     const endpoint = same ?? { name: freeName(preset?.name ?? new URL(baseUrl).hostname), api, baseUrl };
-    const typedKey = preset ? '' : await askKey(endpoint, t('Leave this empty if the server needs no key.'));
+    const keyPrompt = isCloud(api)
+      ? t('It is kept in the editor’s secret storage.')
+      : t('Leave this empty if the server needs no key.');
+    const typedKey = preset && !isCloud(api) ? '' : await askKey(endpoint, keyPrompt);
     if (typedKey === undefined) return undefined;
     const chosen = await chooseFromServer(endpoint, typedKey || (await secrets.get(keyName(endpoint))));
     if (!chosen) return undefined;
@@ -81,27 +96,89 @@ export async function setUpEndpoint(
       continue;
     }
     if (chosen.key) await secrets.store(keyName(endpoint), chosen.key);
-    if (!same) await addEndpoint(chosen.typed ? { ...endpoint, models: [{ id: chosen.id }] } : endpoint);
+    if (!same)
+      await saveEntries([
+        ...entries(),
+        chosen.typed ? { ...endpoint, models: [{ id: chosen.id }] } : endpoint,
+      ]);
     return `${endpoint.name}/${chosen.id}`;
   }
 }
 
+/** Lets the user change or remove an endpoint. It chooses no model. */
+export async function editEndpoint(secrets: vscode.SecretStorage): Promise<undefined> {
+  const { endpoints, faults } = configuredEndpoints();
+  const items = [
+    ...endpoints.map((endpoint) => ({ label: endpoint.name, description: endpoint.baseUrl, endpoint })),
+    ...[...faults].map(([label, detail]) => ({ label, detail, endpoint: undefined })),
+  ];
+  const chosen = await vscode.window.showQuickPick(items, { title: t('Endpoints') });
+  if (!chosen) return undefined;
+  const { label: name, endpoint } = chosen;
+  const actions = [
+    ...(endpoint
+      ? [
+          { label: t('Change Address…'), run: () => changeAddress(secrets, endpoint) },
+          { label: t('Set API Key'), run: () => changeKey(secrets, endpoint) },
+        ]
+      : []),
+    { label: t('Open Settings'), run: openEndpointSetting },
+    { label: t('Remove Endpoint'), run: () => removeEndpoint(secrets, name, endpoint) },
+  ];
+  await (await vscode.window.showQuickPick(actions, { title: name }))?.run();
+  return undefined;
+}
+
+/** A key belongs to the origin that it was given for, so it does not follow to another. */
+async function changeAddress(secrets: vscode.SecretStorage, endpoint: Endpoint): Promise<void> {
+  const baseUrl = await askBaseUrl(
+    endpoint.name,
+    t('The server’s base URL, with or without /v1.'),
+    endpoint.baseUrl,
+  );
+  if (!baseUrl) return;
+  const moved = { ...endpoint, baseUrl };
+  const losesKey = keyName(moved) !== keyName(endpoint) && !!(await secrets.get(keyName(endpoint)));
+  const key = losesKey ? await askKey(moved, t('Leave this empty if the server needs no key.')) : '';
+  if (key === undefined) return;
+  await saveEntries(
+    entries().map((entry) =>
+      entryName(entry) === endpoint.name ? { ...(entry as object), baseUrl } : entry,
+    ),
+  );
+  if (key) await secrets.store(keyName(moved), key);
+  if (losesKey) await secrets.delete(keyName(endpoint));
+}
+
+async function removeEndpoint(
+  secrets: vscode.SecretStorage,
+  name: string,
+  endpoint?: Endpoint,
+): Promise<void> {
+  if (!(await offer(t('Remove the endpoint "{0}" and its stored key?', name), t('Remove Endpoint')))) return;
+  await saveEntries(entries().filter((entry) => entryName(entry) !== name));
+  if (endpoint) await secrets.delete(keyName(endpoint));
+  const configuration = vscode.workspace.getConfiguration('tiller');
+  if (String(configuration.get('model')).startsWith(`${name}/`))
+    await configuration.update('model', undefined, vscode.ConfigurationTarget.Global);
+}
+
 async function pickApi(title: string): Promise<Endpoint['api'] | undefined> {
-  const items = endpointApis.map((api) => ({ api, label: apiLabels[api] }));
   const placeHolder = t('Which API does the server speak? Most speak the first.');
-  return (await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }))?.api;
+  return (await vscode.window.showQuickPick(customApis, { title, placeHolder, ignoreFocusOut: true }))?.api;
 }
 
 async function askBaseUrl(
   title: string,
   prompt: string,
   value: string | undefined,
+  placeHolder = 'https://example.com/v1',
 ): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title,
     prompt: plain(prompt),
     value,
-    placeHolder: 'https://example.com/v1',
+    placeHolder,
     ignoreFocusOut: true,
     validateInput: (text) =>
       isBaseUrl(text) ? undefined : t('Type an http:// or https:// address with no password or query.'),
@@ -156,7 +233,7 @@ export async function chooseFromServer(
     return again ? chooseFromServer(endpoint, key) : undefined;
   }
   for (;;) {
-    const listed = await pickListedModel(endpoint.name, listing.models);
+    const listed = await pickListedModel(endpoint.name, listing.models, isCloud(endpoint.api));
     if (!listed) return undefined;
     const id = await checkModel(endpoint, key, listed);
     if (id) return { id, key };

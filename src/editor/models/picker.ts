@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { type Provider, providers } from '../../models/providers.ts';
 import {
   type Endpoint,
+  isCloud,
   isEndpoint,
   keyName,
   type Source,
@@ -10,12 +11,13 @@ import {
   splitModelId,
 } from '../../models/sources.ts';
 import { agentChoices } from '../agents.ts';
-import { askKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
+import { askKey, changeKey, offer, pickListedModel, whileWaiting } from './dialogs.ts';
 import { type EditorChat, editorModelId } from './editor-model.ts';
 import {
   checkModel,
   chooseFromServer,
   configuredEndpoints,
+  editEndpoint,
   openEndpointSetting,
   presets,
   setUpEndpoint,
@@ -55,6 +57,10 @@ function choices(secrets: vscode.SecretStorage, recent: string[], only?: ModelKi
   const names = new Set(['editor', ...sources.map(({ name }) => name)]);
   const stillThere = (id: string) =>
     names.has(splitModelId(id)[0]) || agents.some(({ label }) => label === id);
+  const presetChoices = (cloud: boolean) =>
+    presets
+      .filter(({ api }) => isCloud(api) === cloud)
+      .map((preset) => ({ label: `${preset.label}…`, choose: () => setUpEndpoint(secrets, preset) }));
   const sections: [kind: ModelKind | 'recent', label: string, choices: Choice[]][] = [
     [
       'recent',
@@ -73,19 +79,18 @@ function choices(secrets: vscode.SecretStorage, recent: string[], only?: ModelKi
         },
       ],
     ],
-    [
-      'local',
-      t('Local servers'),
-      presets.map((preset) => ({ label: `${preset.label}…`, choose: () => setUpEndpoint(secrets, preset) })),
-    ],
+    ['local', t('Local servers'), presetChoices(false)],
     [
       'provider',
       t('With an API key'),
-      sources.flatMap((source) =>
-        isEndpoint(source)
-          ? []
-          : { label: `${source.label}…`, choose: () => pickProviderModel(secrets, source) },
-      ),
+      [
+        ...sources.flatMap((source) =>
+          isEndpoint(source)
+            ? []
+            : { label: `${source.label}…`, choose: () => pickProviderModel(secrets, source) },
+        ),
+        ...presetChoices(true),
+      ],
     ],
     ['agent', t('Outside agents'), agents],
   ];
@@ -114,7 +119,14 @@ function endpointChoices(secrets: vscode.SecretStorage): Choice[] {
     detail,
     choose: openEndpointSetting,
   }));
-  return [...configured, ...faulty, { label: t('Custom endpoint…'), choose: () => setUpEndpoint(secrets) }];
+  const existing = [...configured, ...faulty];
+  return [
+    ...existing,
+    { label: t('Custom endpoint…'), choose: () => setUpEndpoint(secrets) },
+    ...(existing.length > 0
+      ? [{ label: t('Edit or remove an endpoint…'), choose: () => editEndpoint(secrets) }]
+      : []),
+  ];
 }
 
 async function pickEndpointModel(
@@ -168,13 +180,7 @@ function allSources(): Source[] {
 export async function setApiKey(secrets: vscode.SecretStorage, modelId = ''): Promise<void> {
   const sources = allSources();
   const source = sources.find(({ name }) => name === splitModelId(modelId)[0]) ?? (await pickSource(sources));
-  if (!source) return;
-  const key = await askKey(
-    source,
-    t('It is kept in the editor’s secret storage. Leave this empty to remove the stored key.'),
-  );
-  if (key) await secrets.store(keyName(source), key);
-  else if (key === '') await secrets.delete(keyName(source));
+  if (source) await changeKey(secrets, source);
 }
 
 async function pickSource(sources: Source[]): Promise<Source | undefined> {

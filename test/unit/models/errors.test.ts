@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import http from 'node:http';
 import { retryAfterMs } from '../../../src/models/errors.ts';
 import { ask, chatReply, endpointAt, modelAt, useServers } from './requests.ts';
 
@@ -21,7 +22,7 @@ describe('a request that fails', () => {
       error('Incorrect API key provided: secret-key'),
       'fatal',
       'set-api-key',
-      /^e did not accept the API key\.$/,
+      /^e did not accept the API key\. The server said: Incorrect API key provided: …$/,
     ],
     ['a bad key', 'anthropic', 401, error('invalid x-api-key'), 'fatal', 'set-api-key', /did not accept/],
     [
@@ -49,7 +50,7 @@ describe('a request that fails', () => {
       error('The model `m` does not exist', { code: 'model_not_found' }),
       'fatal',
       'select-model',
-      /^e had no model named "m"\.$/,
+      /^e had no model named "m"\. The server said: The model `m` does not exist$/,
     ],
     [
       'an unknown model',
@@ -159,6 +160,42 @@ describe('a request that fails', () => {
       'transient',
       undefined,
       /limiting/,
+    ],
+    [
+      'a data policy',
+      'openai-chat',
+      404,
+      error('No endpoints found matching your data policy'),
+      'fatal',
+      'select-model',
+      /^e could not run this model: .* data policy$/,
+    ],
+    [
+      'a guardrail',
+      'openai-chat',
+      404,
+      error('No endpoints available matching your guardrail'),
+      'fatal',
+      'select-model',
+      /guardrail$/,
+    ],
+    [
+      'any other 404',
+      'openai-chat',
+      404,
+      error('Your project is archived'),
+      'fatal',
+      undefined,
+      /^e refused the request: Your project is archived$/,
+    ],
+    [
+      'too little memory',
+      'openai-chat',
+      500,
+      error('model requires more system memory (9 GiB) than is available (4 GiB)'),
+      'fatal',
+      'select-model',
+      /9 GiB/,
     ],
     ['an overload', 'anthropic', 529, error('Overloaded'), 'transient', undefined, /Overloaded$/],
     ['a gateway’s page', 'openai-chat', 502, '<html>Bad gateway</html>', 'transient', undefined, /HTTP 502$/],
@@ -287,6 +324,24 @@ describe('a request that fails', () => {
     await ask(model);
     const { error: found } = await ask(model);
     assert.deepEqual([found.kind, /ECONNREFUSED/.test(found.message)], ['transient', true]);
+  });
+
+  it('is not one that takes longer to connect than the agent lets a socket idle', async () => {
+    const { url } = await serve(() => chatReply);
+    const usual = http.globalAgent;
+    const idled = Promise.withResolvers();
+    const lookup = (_host, _options, found) =>
+      idled.promise.then(() => found(null, [{ address: '127.0.0.1', family: 4 }]));
+    const agent = new http.Agent({ timeout: 1, lookup });
+    const connect = agent.createConnection.bind(agent);
+    agent.createConnection = (...given) => connect(...given).once('timeout', idled.resolve);
+    http.globalAgent = agent;
+    try {
+      const model = await modelAt(endpointAt(url.replace('127.0.0.1', 'localhost')));
+      assert.equal((await ask(model)).stop, 'end');
+    } finally {
+      http.globalAgent = usual;
+    }
   });
 
   it('names https:// typed for a plain server', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { providers } from '../../../src/models/providers.ts';
 import { endpointModels } from '../../support/models.ts';
 import {
   ask,
@@ -8,6 +9,7 @@ import {
   endpointAt,
   image,
   modelAt,
+  modelOf,
   result,
   text,
   user,
@@ -130,6 +132,74 @@ describe('the ways of particular providers', () => {
       const { url } = await serve(() => answer);
       assert.equal((await ask(await modelAt(endpointAt(url, api)))).error.kind, kind, JSON.stringify(answer));
     }
+  });
+
+  const known = async (name, api) =>
+    (await providers.find((provider) => provider.name === name).models()).find(
+      (spec) => spec.api === api && spec.maxTokens > 32_000,
+    );
+
+  it('asks OpenRouter for no more output than the balance covers', async () => {
+    let affords = 5000;
+    const { url, requests } = await serve(({ body }) =>
+      body.max_completion_tokens > affords
+        ? [
+            402,
+            refusal(
+              `This request requires more credits, or fewer max_tokens. You can only afford ${affords}.`,
+            ),
+          ]
+        : chatReply,
+    );
+    const model = await modelOf(await known('openrouter', 'openai-completions'), url);
+    assert.equal((await ask(model)).stop, 'end');
+    affords = 200;
+    assert.match((await ask(model)).error.message, /used up.*afford 200/);
+    assert.deepEqual(
+      requests.map(({ body }) => body.max_completion_tokens),
+      [32_000, 4500, 32_000],
+    );
+  });
+
+  for (const [name, api, keyOf] of [
+    ['openai', 'openai-responses', ({ body }) => body.store === false && body.prompt_cache_key],
+    ['openrouter', 'openai-completions', ({ headers }) => headers['x-session-id']],
+    ['opencode', 'openai-completions', ({ headers }) => headers['x-opencode-session']],
+    ['opencode', 'anthropic-messages', ({ headers }) => headers['x-opencode-session']],
+    ['mistral', 'mistral-conversations', ({ headers }) => headers['x-affinity']],
+  ] as const) {
+    it(`gives each conversation one cache key (${name}, ${api})`, async () => {
+      const { url, requests } = await serve(() => [503]);
+      const spec = await known(name, api);
+      for (const messages of [[user('a')], [user('a'), user('more')], [user('b')]])
+        await ask(await modelOf(spec, url), messages);
+      const [first, later, other] = requests.map(keyOf);
+      assert.match(first, /^\w{32}$/);
+      assert.deepEqual([later === first, other === first], [true, false]);
+    });
+  }
+
+  it('does not have Anthropic keep the conversation', async () => {
+    const { url, requests } = await serve(() => [503]);
+    // The library knows Anthropic's own server by this name in the address.
+    await ask(await modelOf(await known('anthropic', 'anthropic-messages'), `${url}/api.anthropic.com`));
+    assert.doesNotMatch(JSON.stringify(requests), /thread/);
+  });
+
+  it('goes without a cache key that a server refuses', async () => {
+    const { url, requests } = await serve(() => [400, refusal('Unknown parameter: prompt_cache_key')]);
+    await ask(await modelAt(endpointAt(url, 'openai-responses')));
+    assert.deepEqual(
+      requests.map(({ body }) => 'prompt_cache_key' in body),
+      [true, false],
+    );
+  });
+
+  it('tells the model of a call that the server could not parse', async () => {
+    const { url } = await serve(() => [500, refusal('Failed to parse input at pos 12: <tool_call>{')]);
+    const { stop, content } = await ask(await modelAt(endpointAt(url)));
+    assert.deepEqual([stop, content.length, content[0].args], ['end', 1, {}]);
+    assert.match(content[0].argsError, /Failed to parse input/);
   });
 
   describe('LM Studio', () => {

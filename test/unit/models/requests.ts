@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { catalogueSpec } from '../../../src/models/resolve.ts';
+import { SafeModel } from '../../../src/models/safeguards.ts';
 import { ServedModel } from '../../../src/models/served-model.ts';
 import { loadWireFormat } from '../../../src/models/wire-formats.ts';
 import { endpointModels } from '../../support/models.ts';
@@ -30,11 +31,13 @@ export async function modelAt(endpoint, key, id = 'm') {
 }
 
 /** A model of the catalogue, as `p/m`, on a server of the test's own. */
-export async function modelOf(known, baseUrl, parts = {}) {
+export async function modelOf(known, baseUrl) {
   const spec = { ...catalogueSpec(known), baseUrl };
   const streamReply = await loadWireFormat(spec.api);
   const { contextWindow } = spec;
-  return new ServedModel({ id: 'p/m', label: 'p', key: 'k', contextWindow, spec, streamReply, ...parts });
+  return new SafeModel(
+    new ServedModel({ id: 'p/m', label: 'p', key: 'k', contextWindow, spec, streamReply }),
+  );
 }
 
 export function ask(

@@ -143,6 +143,13 @@ describe('finding a model', () => {
       ANTHROPIC_CUSTOM_HEADERS: 'x-other: ambient',
       GEMINI_API_KEY: 'ambient',
       GOOGLE_GENAI_USE_VERTEXAI: 'true',
+      GOOGLE_CLOUD_PROJECT: 'ambient',
+      AZURE_OPENAI_API_KEY: 'ambient',
+      AZURE_OPENAI_BASE_URL: 'http://127.0.0.1:9/ambient',
+      AZURE_OPENAI_DEPLOYMENT_NAME_MAP: 'm=ambient',
+      AWS_BEARER_TOKEN_BEDROCK: 'ambient',
+      AWS_ACCESS_KEY_ID: 'ambient',
+      AWS_SECRET_ACCESS_KEY: 'ambient',
     };
     const environment = process.env;
     before(() => (process.env = { ...environment, ...ambient }));
@@ -153,6 +160,8 @@ describe('finding a model', () => {
       ['openai-responses', 'authorization', 'Bearer k', '/v1/responses'],
       ['anthropic', 'x-api-key', 'k', '/v1/messages?beta=true'],
       ['gemini', 'x-goog-api-key', 'k', '/v1beta/models/m:streamGenerateContent?alt=sse'],
+      ['azure', 'api-key', 'k', '/openai/v1/responses?api-version=v1'],
+      ['vertex', 'x-goog-api-key', 'k', '/v1/publishers/google/models/m:streamGenerateContent?alt=sse'],
     ]) {
       it(`are sent trimmed, and never taken from the environment (${api})`, async () => {
         const { url, requests } = await serve(() => [500]);
@@ -165,6 +174,23 @@ describe('finding a model', () => {
         assert.doesNotMatch(JSON.stringify(requests), /ambient|unused/);
       });
     }
+
+    it('go to Bedrock as a bearer token, which it asks for when there is none', async () => {
+      const { url, requests } = await serve(() => [403, { message: 'Authentication failed' }]);
+      const replies = [];
+      for (const key of ['k', undefined])
+        replies.push(await ask(await modelAt(endpointAt(url, 'bedrock'), key)));
+      assert.deepEqual(
+        [requests[0].url, requests[0].headers.authorization],
+        ['/model/m/converse-stream', 'Bearer k'],
+      );
+      assert.doesNotMatch(JSON.stringify(requests), /ambient/);
+      assert.deepEqual(
+        replies.map(({ error }) => error.remedy),
+        ['set-api-key', 'set-api-key'],
+      );
+      assert.match(replies[0].error.message, /Authentication failed/);
+    });
 
     it('are asked for when a provider has none', async () => {
       const [{ id }] = await providers[0].models();
@@ -233,6 +259,21 @@ describe('finding a model', () => {
     it('uses the context that the model really runs with', async () => {
       assert.equal((await ollama({ loaded: 65_536 })).model.contextWindow, 65_536);
       assert.equal((await ollama({ parameters: 'stop "x"\nnum_ctx   32768' })).model.contextWindow, 32_768);
+    });
+
+    it('sends the model’s own temperature, which the OpenAI route would replace with 1', async () => {
+      const sampling = async (model, requests) => {
+        await ask(model);
+        return [requests.at(-1).body.temperature, requests.at(-1).body.top_p];
+      };
+      const own = await ollama({ parameters: 'num_ctx 32768\ntemperature    0.15\ntop_p 0.95' });
+      assert.deepEqual(await sampling(own.model, own.requests), [0.15, 0.95]);
+      const sized = await modelAt({ ...endpointAt(own.endpoint.baseUrl), name: 'ollama' });
+      assert.deepEqual(await sampling(sized, own.requests), [0.15, 0.95]);
+      const other = await modelAt(endpointAt(own.endpoint.baseUrl));
+      assert.deepEqual(await sampling(other, own.requests), [undefined, undefined]);
+      const plain = await ollama({ loaded: 65_536 });
+      assert.deepEqual(await sampling(plain.model, plain.requests), [0.8, 0.9]);
     });
 
     it('makes a variant with a larger context', async () => {

@@ -196,16 +196,16 @@ describe('a model on the chat API', () => {
     assert.equal((await asked).stop, 'aborted');
   });
 
-  it('waits an hour for the first byte, and another for the next', async () => {
+  it('waits 14 minutes for the first byte, and as long for the next', async () => {
     mock.timers.enable({ apis: ['setTimeout'] });
     try {
       const first = Promise.withResolvers();
       const asked = ask(model, undefined, { onDelta: first.resolve });
       const step = await server.next(2 ** 30);
-      mock.timers.tick(3_600_000);
+      mock.timers.tick(840_000);
       step.text('Late ');
       await first.promise;
-      mock.timers.tick(3_600_000);
+      mock.timers.tick(840_000);
       step.reply('reply');
       assert.deepEqual((await asked).content, [text('Late reply')]);
     } finally {
@@ -245,16 +245,5 @@ describe('a model on the chat API', () => {
       server.requests[0].messages.map(({ role }) => role),
       ['user', 'assistant', 'tool', 'user', 'user'],
     );
-  });
-
-  it('tells a model that refuses images that one was left out', async () => {
-    const hasImage = (step) => JSON.stringify(step.body).includes(image.base64);
-    server.respond((step) =>
-      hasImage(step) ? step.fail(400, { message: 'image input is not supported' }) : step.reply('ok'),
-    );
-    const messages = [{ role: 'user', content: [text('see'), image] }];
-    for (let turn = 0; turn < 2; turn++) assert.equal((await ask(model, messages)).stop, 'end');
-    assert.deepEqual(server.requests.map(hasImage), [true, false, false]);
-    assert.match(server.requests[2].userTexts[0], /image omitted/);
   });
 });

@@ -24,12 +24,21 @@ import {
 describe('each wire format', () => {
   const serve = useServers();
 
-  for (const api of ['openai-chat', 'openai-responses', 'anthropic', 'gemini']) {
+  for (const api of [
+    'openai-chat',
+    'openai-responses',
+    'anthropic',
+    'gemini',
+    'azure',
+    'bedrock',
+    'vertex',
+  ]) {
     it(`carries a steered turn that uses a tool (${api})`, async () => {
       const folder = scratchFolder('wire');
       writeFileSync(join(folder, 'note.txt'), 'the word is heron');
       const server = await LLMock.create({ host: '127.0.0.1', port: 0 });
-      const resolveModel = endpointModels([endpointAt(server.url, api, { reasoning: true })], 'key');
+      const path = { azure: '/v1', vertex: '/v1/projects/p/locations/l' }[api] ?? '';
+      const resolveModel = endpointModels([endpointAt(server.url + path, api, { reasoning: true })], 'key');
       const test = openTestSessions({
         settings: { model: 'e/m' },
         workspace: folderWorkspace(folder),
@@ -113,14 +122,6 @@ describe('each wire format', () => {
       [undefined, 'skip_thought_signature_validator'],
     );
     assert.equal(reply.error.kind, 'fatal');
-  });
-
-  it('gives up on a provider that has gone silent, before its reply or during it', async () => {
-    const [known] = await providers[0].models();
-    for (const answer of [() => {}, (_seen, response) => response.flushHeaders()]) {
-      const model = await modelOf(known, (await serve(answer)).url, { silenceMs: 50 });
-      assert.equal((await ask(model)).error.kind, 'transient');
-    }
   });
 
   it('keeps images from a model that is set to take none', async () => {
