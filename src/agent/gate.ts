@@ -13,6 +13,8 @@ import type { Turn } from './engine.ts';
 
 export interface GateRequest<Started> {
   isChange: boolean;
+  /** Whether it must not start past steering. By default, whether it is a change. */
+  yieldsToSteering?: boolean;
   permission(mode: Mode): Permission;
   /** Whether the model lacks something that the user has said. By default, whether steering is pending. */
   isSteered?(): boolean;
@@ -37,6 +39,7 @@ export async function passGate<Started>(
   request: GateRequest<Started>,
 ): Promise<{ outcome: 'started'; started: Started } | GateRefusal> {
   const isSteered = () => turn.settings.deferChanges && (request.isSteered?.() ?? turn.steeringPending);
+  const yields = request.yieldsToSteering ?? request.isChange;
   let approved = false;
   let isReady = !request.getReady;
   let gettingReady: Promise<unknown> | undefined;
@@ -45,7 +48,7 @@ export async function passGate<Started>(
     const permission = permissionIn(turn.mode, request);
     if (permission.kind === 'forbid') return forbidden(turn);
     const asks = permission.kind === 'ask' && !approved;
-    if ((request.isChange || asks) && isSteered()) return { outcome: 'steered' };
+    if ((yields || asks) && isSteered()) return { outcome: 'steered' };
 
     if (asks) {
       const verdict = await ask(turn, request, permission.card, isSteered);
@@ -54,7 +57,7 @@ export async function passGate<Started>(
       approved = verdict !== undefined;
       if (verdict?.decision === 'always' || (approved && !permission.card.always))
         await permission.remember?.();
-    } else if (request.isChange && turn.incomingSteering && turn.settings.deferChanges) {
+    } else if (yields && turn.incomingSteering && turn.settings.deferChanges) {
       await unlessInterrupted(turn, () => isSteered() || turn.signal.aborted, turn.incomingSteering);
     } else if (isReady) {
       return { outcome: 'started', started: request.start() };

@@ -37,9 +37,12 @@ export interface Place extends NamedPath {
 export class Checkout {
   /** As they are now. Empty when no folder is open. */
   readonly folders: () => readonly Folder[];
-  readonly #terminal: (cwd: string) => TerminalSettings;
+  readonly #terminal: (cwd: string, root: string) => TerminalSettings;
 
-  constructor(folders: () => readonly Folder[], terminal: (cwd: string) => TerminalSettings = () => ({})) {
+  constructor(
+    folders: () => readonly Folder[],
+    terminal: (cwd: string, root: string) => TerminalSettings = () => ({}),
+  ) {
     this.folders = folders;
     this.#terminal = terminal;
   }
@@ -97,7 +100,13 @@ export class Checkout {
   /** Every shell command of the session starts here: the model's, its jobs and the check. */
   startCommand(command: string, options: Partial<CommandOptions>): RunningCommand {
     const cwd = options.cwd ?? this.startFolder;
-    return startShellCommand(command, { ...this.#terminal(cwd), ...options, cwd });
+    const root = this.folders().find((folder) => contains(folder.path, cwd))?.path;
+    return startShellCommand(command, {
+      ...this.#terminal(cwd, root ?? this.startFolder),
+      ...options,
+      cwd,
+      root,
+    });
   }
 
   /** For a program that works on the session's files by itself, such as an outside agent. */

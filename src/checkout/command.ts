@@ -1,22 +1,29 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { TextDecoder } from 'node:util';
 import type { BlobId } from '../protocol/message.ts';
 import { encodingLabel } from './encoding-label.ts';
-import { searchPath } from './environment.ts';
+import { type Environment, mergeEnvironments, searchPath } from './environment.ts';
 import { Output, type OutputStore } from './output.ts';
 import { type Exit, type StartedProcess, startProcess } from './process.ts';
+import { venvPrograms } from './venv.ts';
 
 /** What the user's settings say of the commands that run in a folder. */
 export interface TerminalSettings {
   /** The editor's name for the encoding of the files there. */
   encoding?: string;
+  /** What `terminal.integrated.env.*` adds. */
+  env?: Environment;
+  /** The same, without what the workspace's settings say. */
+  userEnv?: Environment;
 }
 
 export interface CommandOptions {
   cwd: string;
   /** Takes the whole of an output that is cut. */
   store?: OutputStore;
+  /** It runs unasked and is none of the project's code, so the project gets no say in which programs it means. */
+  withoutProject?: boolean;
   timeoutSeconds?: number;
   signal?: AbortSignal;
   onOutput?: (text: string) => void;
@@ -30,7 +37,11 @@ export interface CommandResult {
   outputBlob?: BlobId;
   /** How it ended, in one sentence for the model. */
   ending: string;
+  /** Where it left something running, as `server &` does: the result once that has ended too. */
+  rest?: Promise<CommandResult>;
 }
+
+type Ending = Pick<CommandResult, 'status' | 'ending'>;
 
 export interface RunningCommand extends Pick<StartedProcess, 'gone'> {
   /** Never rejects. After a stop or a timeout, it settles once the processes have ended. */
@@ -56,25 +67,43 @@ const unattended = {
   EDITOR: 'false',
   VISUAL: 'false',
   GIT_TERMINAL_PROMPT: '0',
-  TERM: 'dumb',
-  NO_COLOR: '1',
-  FORCE_COLOR: undefined,
+  // Into a pipe, Python would hold back what it prints at once in a terminal.
   PYTHONUNBUFFERED: '1',
 };
 
+/** `root` is the workspace folder that `cwd` is in, if any. */
+type ShellOptions = CommandOptions & TerminalSettings & { root?: string };
+
+/** What the editor's terminal would add to the environment, with the project's `.venv` activated. */
+function commandEnvironment({ cwd, root, env, userEnv, withoutProject }: ShellOptions): Environment {
+  const terminal = mergeEnvironments(
+    // On Windows, a project's scripts expect to find the batch files beside them.
+    process.platform === 'win32'
+      ? { NoDefaultCurrentDirectoryInExePath: process.env.NoDefaultCurrentDirectoryInExePath }
+      : { TERM: 'xterm-256color' },
+    // An editor that was started from the Dock has no locale, and its terminal supplies one.
+    process.platform === 'darwin' ? { LANG: process.env.LANG ?? 'en_US.UTF-8' } : {},
+    (withoutProject ? userEnv : env) ?? {},
+  );
+  const path = searchPath(terminal.PATH);
+  const venv = root && venvPrograms(cwd, root);
+  if (venv && withoutProject) path.push(venv);
+  else if (venv) path.unshift(venv);
+  return mergeEnvironments(
+    terminal,
+    venv && !withoutProject ? { VIRTUAL_ENV: dirname(venv), PYTHONHOME: undefined } : {},
+    unattended,
+    // PWD and CDPATH decide where `cd` goes, and the policy has counted on these values.
+    { PATH: path.join(delimiter), PWD: cwd, CDPATH: undefined },
+  );
+}
+
 /** Runs a shell command with its input closed. */
-export function startShellCommand(
-  command: string,
-  options: CommandOptions & TerminalSettings,
-): RunningCommand {
+export function startShellCommand(command: string, options: ShellOptions): RunningCommand {
   const { cwd, timeoutSeconds, signal, onOutput } = options;
   const shell = commandShell();
-  // PWD and CDPATH decide where `cd` goes, and the policy has counted on these values.
-  const folders = { PWD: cwd, CDPATH: undefined };
-  // On Windows, a project's scripts expect to find the batch files beside them.
-  const { NoDefaultCurrentDirectoryInExePath } = process.env;
-  const env = { ...unattended, ...folders, NoDefaultCurrentDirectoryInExePath };
-  const { child, exited, gone, end } = startProcess(shell.program, shell.args(command), { cwd, env });
+  const env = commandEnvironment(options);
+  const { child, exited, runsOn, gone, end } = startProcess(shell.program, shell.args(command), { cwd, env });
   child.stdin.end();
 
   const output = new Output(options.store);
@@ -88,7 +117,7 @@ export function startShellCommand(
     });
   }
 
-  let cut: Omit<CommandResult, 'output'> | undefined;
+  let cut: Ending | undefined;
   const cutShort = (status: CommandResult['status'], ending: string) => {
     cut ??= { status, ending };
     return end();
@@ -103,13 +132,24 @@ export function startShellCommand(
   signal?.addEventListener('abort', onAbort);
   if (signal?.aborted) onAbort();
 
-  const result = exited.then(async (exit): Promise<CommandResult> => {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', onAbort);
+  const resultWith = (how: Ending): CommandResult => {
+    const { text, ...file } = output.end();
+    return { output: text, ...file, ...how };
+  };
+  async function finish(exit: Exit): Promise<CommandResult> {
     if (cut) await end();
     finished = true;
-    const { text, ...file } = output.end();
-    return { output: text, ...file, ...(cut ?? describeExit(exit)) };
+    return resultWith(cut ?? describeExit(exit));
+  }
+  const result = exited.then(async (exit): Promise<CommandResult> => {
+    clearTimeout(timer);
+    const isLeftRunning = !cut && (await runsOn);
+    signal?.removeEventListener('abort', onAbort);
+    if (cut || !isLeftRunning) return finish(exit);
+    const rest = gone
+      .then(() => finish(exit))
+      .then((last) => (cut ? last : { ...last, ending: 'It has ended, with an unknown exit code.' }));
+    return { ...resultWith(describeExit(exit)), rest };
   });
   return { result, gone, stop, takeUnread: () => output.takeUnread() };
 }
@@ -130,7 +170,7 @@ export function resultText({ output, ending }: Pick<CommandResult, 'output' | 'e
   return `${output.trimEnd() || '(no output)'}\n${ending}`;
 }
 
-function describeExit({ code, signal, error }: Exit): Omit<CommandResult, 'output'> {
+function describeExit({ code, signal, error }: Exit): Ending {
   if (error) return { status: 'failed', ending: `Could not start: ${error.message}` };
   if (signal) return { status: 'failed', ending: `Ended by ${signal}.` };
   return { status: code === 0 ? 'done' : 'failed', ending: `Exit code ${code}.` };
@@ -145,7 +185,7 @@ export interface Shell {
 // Node's pipes are sockets, on which `> /dev/stderr` fails. Through `cat` the command has a real pipe, and
 // just one, which also keeps its two streams in order. `cat` outlasts a Stop, to pass on the last words.
 // The loop gives it a moment to end, since in a container with no init nothing else would reap it.
-const throughPipe = `exec > >(trap "" TERM; exec cat) 2>&1
+const throughPipe = `exec > >(trap "" TERM; exec "$2") 2>&1
 "$BASH" --norc -c "$1" bash
 code=$?
 exec >/dev/null 2>&1
@@ -160,10 +200,13 @@ export function commandShell(): Shell {
 }
 
 function posixShell(): Shell {
-  const program = [...searchPath(), '/bin'].map((folder) => join(folder, 'bash')).find(existsSync);
+  // Found now, since a command's own PATH may begin with the project's programs.
+  const find = (name: string) =>
+    [...searchPath(), '/bin'].map((folder) => join(folder, name)).find(existsSync);
+  const [program, cat = 'cat'] = [find('bash'), find('cat')];
   // Without --norc, a bash whose input is a socket takes itself for a remote login and reads ~/.bashrc.
   return program
-    ? { name: 'bash', program, args: (command) => ['--norc', '-c', throughPipe, 'bash', command] }
+    ? { name: 'bash', program, args: (command) => ['--norc', '-c', throughPipe, 'bash', command, cat] }
     : { name: 'sh', program: '/bin/sh', args: (command) => ['-c', command] };
 }
 

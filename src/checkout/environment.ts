@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { homedir } from 'node:os';
+import { basename, delimiter, isAbsolute, join, sep } from 'node:path';
 
 /** An undefined value removes the variable. */
 export type Environment = Record<string, string | undefined>;
@@ -8,21 +9,55 @@ export type Environment = Record<string, string | undefined>;
 const editorVariable = /^(ELECTRON_|VSCODE_|CODE_SERVER_|NODE_CHANNEL_)/i;
 const secretVariable = /key|token|secret|passw|credential/i;
 
-const isPath = (name: string) => (process.platform === 'win32' ? name.toUpperCase() : name) === 'PATH';
+/** Windows takes a variable's name in any letter case. */
+const canonical = (name: string) => (process.platform === 'win32' ? name.toUpperCase() : name);
+
+/** A later one's value counts. `PATH` is always spelt so. */
+export function mergeEnvironments(...environments: Environment[]): Environment {
+  const entries = environments.flatMap((environment) => Object.entries(environment));
+  const byName = new Map(entries.map((entry) => [canonical(entry[0]), entry]));
+  return Object.fromEntries(
+    Array.from(byName, ([key, [name, value]]) => [key === 'PATH' ? key : name, value]),
+  );
+}
 
 /** The editor's environment and `added`, such that a program's name never means a file of the repository. */
 export function childEnvironment(added: Environment = {}): Environment {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !editorVariable.test(name) && !isPath(name),
-  );
-  const addedPath = Object.entries(added).find(([name]) => isPath(name))?.[1];
-  return {
-    ...Object.fromEntries(inherited),
+  const inherited = Object.entries(process.env).filter(([name]) => !editorVariable.test(name));
+  return mergeEnvironments(
+    Object.fromEntries(inherited),
+    { PATH: searchPath().join(delimiter) },
     // Otherwise cmd.exe looks in the current folder first, as when npm's launchers start `node`.
-    ...(process.platform === 'win32' && { NoDefaultCurrentDirectoryInExePath: '1' }),
-    ...added,
-    PATH: addedPath ?? searchPath().join(delimiter),
-  };
+    process.platform === 'win32' ? { NoDefaultCurrentDirectoryInExePath: '1' } : {},
+    added,
+  );
+}
+
+/** The variables of a `terminal.integrated.env.*` setting, where `null` removes one. */
+export function terminalVariables(
+  setting: unknown,
+  folders: readonly { name: string; path: string }[],
+  folder: string,
+): Environment {
+  const fixed = new Map([
+    ['workspaceFolder', folder],
+    ['workspaceRoot', folder],
+    ['cwd', folder],
+    ['workspaceFolderBasename', basename(folder)],
+    ['userHome', homedir()],
+    ['pathSeparator', sep],
+    ['/', sep],
+    ...folders.map(({ name, path }) => [`workspaceFolder:${name}`, path] as const),
+  ]);
+  const resolve = (whole: string, name: string) =>
+    name.startsWith('env:') ? (process.env[name.slice(4)] ?? '') : (fixed.get(name) ?? whole);
+  const entries: [string, unknown][] = typeof setting === 'object' ? Object.entries(setting ?? {}) : [];
+  const variables: Environment = {};
+  for (const [name, value] of entries) {
+    if (typeof value === 'string') variables[name] = value.replace(/\$\{([^}]+)\}/g, resolve);
+    else if (value === null) variables[name] = undefined;
+  }
+  return variables;
 }
 
 /** Without the entries that depend on the current folder, such as the empty one that a stray colon makes. */

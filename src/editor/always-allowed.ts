@@ -32,13 +32,17 @@ export async function setAlwaysAllowed(
 
 /** Lets the user take back what they always allowed in this workspace. */
 export async function forgetAlwaysAllowed(context: vscode.ExtensionContext): Promise<void> {
+  const { isJobPrefix } = await import('../tools/commands/programs.ts');
   const kinds: [AllowedKind, string][] = [
     ['command', t('Command')],
+    ['exact-command', t('Exact command')],
     ['check', t('Check command')],
     ['tool', t('MCP tool')],
   ];
   const items = kinds.flatMap(([allowed, description]) =>
-    alwaysAllowed(context, allowed).map((value) => ({ label: plain(value), description, allowed, value })),
+    alwaysAllowed(context, allowed)
+      .filter((value) => allowed !== 'command' || isJobPrefix(value))
+      .map((value) => ({ label: plain(value), description, allowed, value })),
   );
   if (items.length === 0)
     return void vscode.window.showInformationMessage(t('Nothing is always allowed in this workspace.'));

@@ -2,8 +2,9 @@ import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { Checkout } from '../checkout/checkout.ts';
+import { Checkout, type Folder } from '../checkout/checkout.ts';
 import type { TerminalSettings } from '../checkout/command.ts';
+import { terminalVariables } from '../checkout/environment.ts';
 import type { RuntimeParts } from '../runtime/runtime.ts';
 import type { Editor, Policy, ToolHost } from '../tools/host.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
@@ -17,29 +18,33 @@ const longestTimerSeconds = 2_000_000;
 
 /** The user's own folders, their settings, and the editor's services. */
 export function createWorkspace(context: vscode.ExtensionContext): ToolHost {
-  const checkout = new Checkout(
-    () =>
-      (vscode.workspace.workspaceFolders ?? [])
-        .filter((folder) => folder.uri.scheme === 'file')
-        .map(({ name, uri }) => ({ name, path: uri.fsPath })),
-    terminalSettings,
-  );
+  const checkout = new Checkout(folders, terminalSettings);
   return { checkout, policy: createPolicy(context), editor: createEditor(context) };
 }
 
-function terminalSettings(cwd: string): TerminalSettings {
+function folders(): Folder[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter((folder) => folder.uri.scheme === 'file')
+    .map(({ name, uri }) => ({ name, path: uri.fsPath }));
+}
+
+function terminalSettings(cwd: string, root: string): TerminalSettings {
   const settings = vscode.workspace.getConfiguration(undefined, vscode.Uri.file(cwd));
-  return { encoding: settings.get('files.encoding') };
+  const system = process.platform === 'win32' ? 'windows' : process.platform === 'darwin' ? 'osx' : 'linux';
+  const key = `terminal.integrated.env.${system}`;
+  return {
+    encoding: settings.get('files.encoding'),
+    env: terminalVariables(settings.get(key), folders(), root),
+    userEnv: terminalVariables(settings.inspect(key)?.globalValue, folders(), root),
+  };
 }
 
 function createPolicy(context: vscode.ExtensionContext): Policy {
   const settings = () => vscode.workspace.getConfiguration('tiller');
   return {
     trusted: () => vscode.workspace.isTrusted,
-    allowedCommands: () => [
-      ...[settings().get('allowedCommands')].flat().filter((prefix) => typeof prefix === 'string'),
-      ...alwaysAllowed(context, 'command'),
-    ],
+    allowedCommands: () =>
+      [settings().get('allowedCommands')].flat().filter((prefix) => typeof prefix === 'string'),
     alwaysAllowed: (kind) => alwaysAllowed(context, kind),
     allowAlways: (kind, values) =>
       setAlwaysAllowed(context, kind, [...alwaysAllowed(context, kind), ...values]),

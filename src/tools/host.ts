@@ -19,13 +19,13 @@ export interface Diagnostic {
 /** Call it just before the write. What it returns is called after it, and gives the diagnostics that it caused. */
 export type DiagnosticsWatch = () => () => Promise<Diagnostic[]>;
 
-/** What an "always allow" covers: a command prefix, an MCP tool or a workspace's check command. */
-export type AllowedKind = 'command' | 'tool' | 'check';
+/** What an "always allow" covers: a command prefix, one exact command, an MCP tool or a workspace's check command. */
+export type AllowedKind = 'command' | 'exact-command' | 'tool' | 'check';
 
 /** What the user has allowed and set up. Every answer is the current one, so ask at each use. */
 export interface Policy {
   trusted(): boolean;
-  /** Command prefixes that run unasked: the setting's, and this workspace's "always allow". */
+  /** Command prefixes that the setting lets run unasked. */
   allowedCommands(): string[];
   alwaysAllowed(kind: AllowedKind): string[];
   /** Keeps an "always allow" for this workspace, outside the repository. */

@@ -15,7 +15,8 @@ export interface ToolDefinition<Args = unknown> extends Pick<CallDescription, 'k
   schema: z.ZodMiniType<Args>;
   /** The JSON Schema that the model sees, where it is not derived from `schema`. */
   parameters?: Record<string, unknown>;
-  describe(args: Args): Pick<CallView, 'title' | 'path' | 'line'>;
+  /** May give this call another effect than the tool's usual one. */
+  describe(args: Args): Pick<CallView, 'title' | 'path' | 'line'> & Partial<Pick<CallDescription, 'effect'>>;
 }
 
 /** An error thrown by `prepare` or `run` becomes a failed outcome, with its message for the model. */
@@ -56,8 +57,11 @@ export const notStarted: ToolOutcome = {
 };
 
 export interface CallDescription extends Pick<CallView, 'kind' | 'title' | 'path' | 'line'> {
-  /** `read` calls can run in parallel. `edit` and `change` are changes. */
-  effect: 'read' | 'question' | 'edit' | 'change';
+  /**
+   * `read` calls can run in parallel. `edit` and `change` are changes. `stop` ends what the model itself started:
+   * it waits for steering as a change does, but is right in every mode and leaves nothing to check.
+   */
+  effect: 'read' | 'question' | 'edit' | 'change' | 'stop';
 }
 
 export interface PreparedCalls {

@@ -44,9 +44,9 @@ describe('commands', () => {
     await click('approval-always');
     const second = await model.next();
     assert.deepEqual(second.results, ['hello undefined\nExit code 0.']);
-    second.call('run_command', { command: 'node greet.cjs two | tail -1' }).end();
-    (await model.next()).call('run_command', { command: 'node greet.cjs > out.txt' }).end();
-    await expectCard('node greet.cjs > out.txt');
+    second.call('run_command', { command: 'node greet.cjs one | tail -1' }).end();
+    (await model.next()).call('run_command', { command: 'node greet.cjs two > out.txt' }).end();
+    await expectCard('node greet.cjs two > out.txt');
     await click('approval-deny');
     await finish();
     assert.equal(exists('out.txt'), false);
@@ -89,6 +89,28 @@ describe('commands', () => {
     const step = await model.next();
     assert.match(step.newUserTexts.join('\n'), /Job 1 \(sleep 600\) was stopped by the user/);
     step.reply('It is stopped.');
+  });
+
+  it('lists what a command left running, and ends it on a click', async () => {
+    await startCall('run_command', { command: 'sleep 600 & echo pids $!' });
+    await click('approval-allow');
+    const pids = pidsIn(await finish());
+    await workbench.expectTexts('job', ['sleep 600 &']);
+    await workbench.byId('job').getByRole('button').click();
+    await workbench.expectTexts('job', []);
+    await until(() => !pids.some(isRunning));
+  });
+
+  it('gives commands the variables of the editor’s terminal', async () => {
+    const variables = { FROM_TERMINAL: '${workspaceFolder}/lib' };
+    await workbench.setSettings({
+      'terminal.integrated.env.linux': variables,
+      'terminal.integrated.env.osx': variables,
+      'terminal.integrated.env.windows': variables,
+    });
+    await startCall('run_command', { command: 'echo "$FROM_TERMINAL"' });
+    await click('approval-allow');
+    assert.equal(await finish(), `${workbench.project}/lib\nExit code 0.`);
   });
 
   describe('the check command', () => {

@@ -13,7 +13,12 @@ export function folderWorkspace(...dirs: string[]) {
     encoding: 'utf8',
     unsaved: new Map<string, string>(),
     allowedCommands: [] as string[],
-    always: { command: [] as string[], tool: [] as string[], check: [] as string[] },
+    always: {
+      command: [] as string[],
+      'exact-command': [] as string[],
+      tool: [] as string[],
+      check: [] as string[],
+    },
     userSkillFolders: [] as string[],
     commandTimeoutSeconds: 600,
     agents: [] as unknown[],
@@ -26,7 +31,7 @@ export function folderWorkspace(...dirs: string[]) {
   };
   const policy: Policy = {
     trusted: () => state.trusted,
-    allowedCommands: () => [...state.allowedCommands, ...state.always.command],
+    allowedCommands: () => state.allowedCommands,
     alwaysAllowed: (kind) => state.always[kind],
     allowAlways: async (kind, values) => void state.always[kind].push(...values),
     commandTimeoutSeconds: () => state.commandTimeoutSeconds,

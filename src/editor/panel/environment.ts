@@ -61,7 +61,13 @@ export class EnvironmentWatcher {
     this.#report();
     const { host, shown } = this.#parts;
     const offered = host.policy.trusted() && shown.peek()?.summary().rows;
-    const offerFor = offered ? JSON.stringify([shown.peek()?.id, host.policy.allowedCommands()]) : undefined;
+    const offerFor = offered
+      ? JSON.stringify([
+          shown.peek()?.id,
+          host.policy.allowedCommands(),
+          host.policy.alwaysAllowed('command'),
+        ])
+      : undefined;
     if (offerFor === this.#offerFor) return;
     this.#offerFor = offerFor;
     if (!offered) return;

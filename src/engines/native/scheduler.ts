@@ -64,6 +64,7 @@ export class Scheduler {
     const { getReady } = prepared;
     const passage = await passGate(turn, {
       isChange: isChange(group[0]),
+      yieldsToSteering: isChange(group[0]) || group[0].description.effect === 'stop',
       permission: (mode) => prepared.permission(mode),
       onAsk: () => turn.record(...setStatus(group, 'waiting')),
       getReady: getReady && (() => getReady(turn.signal)),

@@ -14,6 +14,7 @@ import { allow, done, type Tool, type ToolOutcome, type ToolSession } from '../t
 interface Job {
   command: string;
   running: RunningCommand;
+  ended: Promise<void>;
   ending?: string;
   /** The call that is stopping it will report its ending. */
   awaited: boolean;
@@ -24,7 +25,7 @@ const maxRunning = 16;
 const noticeLength = 2000;
 const shownCommandLength = 300;
 
-/** The commands of one session, and the jobs among them: those that the model started in the background. */
+/** The commands of one session, and the jobs among them: those that run on in the background. */
 export class Jobs implements JobControl {
   readonly #checkout: Checkout;
   readonly #session: ToolSession;
@@ -47,32 +48,31 @@ export class Jobs implements JobControl {
       .map(([id, { command }]) => ({ id, command: command.slice(0, shownCommandLength) }));
   }
 
-  /** Whatever the command leaves running ends with the session. */
-  run(command: string, options: CommandOptions): RunningCommand {
-    if (this.#disposed) throw new Error('The session has closed.');
-    const running = this.#checkout.startCommand(command, { ...options, store: this.#session.blobs });
-    this.#live.add(running);
-    void running.gone.then(() => this.#live.delete(running));
-    return running;
+  /** Waits for a command. What it leaves running, as `server &` does, becomes a job. */
+  async run(command: string, callId: CallId, options: CommandOptions): Promise<ToolOutcome> {
+    const running = this.#startCommand(command, options);
+    const result = await running.result;
+    if (!result.rest) return outcomeOf(result);
+    running.takeUnread();
+    const id = this.#addJob(command, callId, running, result.rest);
+    return outcomeOf({
+      ...result,
+      ending: `${result.ending} What it started is still running, as job ${id}.`,
+    });
   }
 
   /** Returns the job's id. */
-  start(command: string, callId: CallId, options: Pick<CommandOptions, 'cwd' | 'timeoutSeconds'>): number {
+  start(command: string, callId: CallId, options: CommandOptions): number {
     if (this.running.length >= maxRunning) {
       throw new Error(`${maxRunning} jobs are running already. Stop one first.`);
     }
-    const id = this.#jobs.size + 1;
-    const running = this.run(command, options);
-    const job: Job = { command, running, awaited: false };
-    this.#jobs.set(id, job);
-    void running.result.then((result) => {
-      job.ending = result.ending;
-      const outcome = commandOutcome(result);
-      const how = job.stoppedByUser ? 'was stopped by the user' : 'has ended';
-      const text = `Job ${id} (${command}) ${how}.\n${lastLines(outcome.text)}`;
-      this.#session.reportJob(callId, outcome, job.awaited ? undefined : text);
-    });
-    return id;
+    const running = this.#startCommand(command, options);
+    return this.#addJob(
+      command,
+      callId,
+      running,
+      running.result.then((result) => result.rest ?? result),
+    );
   }
 
   list(): string {
@@ -93,7 +93,7 @@ export class Jobs implements JobControl {
     const job = this.#find(id);
     job.awaited = true;
     await job.running.stop();
-    await job.running.result;
+    await job.ended;
     return this.read(id);
   }
 
@@ -107,6 +107,29 @@ export class Jobs implements JobControl {
   async dispose(): Promise<void> {
     this.#disposed = true;
     await Promise.all(Array.from(this.#live, ({ stop, result }) => stop().then(() => result)));
+    await Promise.all(Array.from(this.#jobs.values(), ({ ended }) => ended));
+  }
+
+  #startCommand(command: string, options: CommandOptions): RunningCommand {
+    if (this.#disposed) throw new Error('The session has closed.');
+    const running = this.#checkout.startCommand(command, { ...options, store: this.#session.blobs });
+    this.#live.add(running);
+    void running.gone.then(() => this.#live.delete(running));
+    return running;
+  }
+
+  #addJob(command: string, callId: CallId, running: RunningCommand, last: Promise<CommandResult>): number {
+    const id = this.#jobs.size + 1;
+    const ended = last.then((result) => {
+      job.ending = result.ending;
+      const outcome = outcomeOf(result);
+      const how = job.stoppedByUser ? 'was stopped by the user' : 'has ended';
+      const text = `Job ${id} (${command}) ${how}.\n${lastLines(outcome.text)}`;
+      this.#session.reportJob(callId, outcome, job.awaited ? undefined : text);
+    });
+    const job: Job = { command, running, ended, awaited: false };
+    this.#jobs.set(id, job);
+    return id;
   }
 
   #find(id: number): Job {
@@ -116,7 +139,7 @@ export class Jobs implements JobControl {
   }
 }
 
-export function commandOutcome(result: CommandResult): ToolOutcome {
+function outcomeOf(result: CommandResult): ToolOutcome {
   const { status, outputBlob } = result;
   return { status, text: resultText(result), ...(outputBlob && { shown: { outputBlob } }) };
 }
@@ -139,10 +162,12 @@ export function jobsTool(jobs: Jobs): Tool<z.infer<typeof schema>> {
     name: 'jobs',
     description: "List background jobs. With id, read that job's new output, or stop it.",
     kind: 'other',
-    // It can end only what the model itself started, which is right in every mode.
     effect: 'read',
     schema,
-    describe: ({ id }) => ({ title: id === undefined ? '' : String(id) }),
+    describe: ({ id, stop }) => ({
+      title: id === undefined ? '' : String(id),
+      ...(stop && { effect: 'stop' }),
+    }),
     prepare: (args) => ({ permission: () => allow, run: async () => done(await act(args)) }),
   };
 }

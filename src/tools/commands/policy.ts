@@ -8,12 +8,22 @@ import type { ToolHost } from '../host.ts';
 import { allow } from '../tool.ts';
 import { argumentConcern, locateLiteral, pathConcern, placeConcern } from './arguments.ts';
 import { type Part, plainParts } from './parse.ts';
-import { allowedWords, builtInPaths, isUnusualGit, offeredPrefix, parsePrefixes } from './programs.ts';
+import {
+  allowedWords,
+  builtInPaths,
+  exactText,
+  isJobPrefix,
+  isUnusualGit,
+  offerFor,
+  parsePrefixes,
+  runsProjectCode,
+  staysInJob,
+} from './programs.ts';
 
-/** Why a command asks. With `always`, allowing those prefixes is all that it lacks. */
+/** Why a command asks. With `lacks`, allowing those is all that it needs. */
 interface Doubt {
   reason?: string;
-  always?: string[];
+  lacks?: { prefixes: string[]; exact: string[] };
 }
 
 // Each argument is looked up on the disk in each folder, and the host waits for that.
@@ -33,12 +43,28 @@ export function commandPermission(
   if (!doubt) return allow;
   const { name } = host.checkout.locate(cwd);
   const title = name === '.' ? t('Run this command?') : t('Run this command in {0}?', name);
-  const { always } = doubt;
+  const { lacks, ...why } = doubt;
+  const card = { title, detail: command, ...why };
+  if (!lacks) return { kind: 'ask', card };
   return {
     kind: 'ask',
-    card: { title, detail: command, ...doubt },
-    remember: always && (() => host.policy.allowAlways('command', always)),
+    card: { ...card, always: [...lacks.prefixes, ...lacks.exact.map((text) => t('exactly {0}', text))] },
+    async remember() {
+      await host.policy.allowAlways('command', lacks.prefixes);
+      await host.policy.allowAlways('exact-command', lacks.exact);
+    },
   };
+}
+
+/**
+ * Whether the command could run unasked although none of it is the project's code, like `ls` or `git status`.
+ * A cloned repository must then not get to say what those names mean.
+ */
+export function runsWithoutProject(command: string, host: ToolHost): boolean {
+  const prefixes = parsePrefixes(host.policy.allowedCommands());
+  const isAllowed = (part: Part) =>
+    part.program === 'cd' || builtInPaths(part) || allowedWords(part, prefixes) || staysInJob(part);
+  return plainParts(command)?.every((part) => isAllowed(part) && !runsProjectCode(part)) ?? false;
 }
 
 function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string): Doubt | undefined {
@@ -55,7 +81,9 @@ function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string)
   if (parts.flatMap(({ args }) => args).length > maxArguments) return {};
 
   const prefixes = parsePrefixes(host.policy.allowedCommands());
-  const missing = new Set<string>();
+  const jobs = parsePrefixes(host.policy.alwaysAllowed('command').filter(isJobPrefix));
+  const exactCommands = host.policy.alwaysAllowed('exact-command');
+  const missing = { prefixes: new Set<string>(), exact: new Set<string>() };
   // A `cd` may fail or be skipped, so a part is judged in every folder that it could find itself in.
   const visited = new Set([cwd]);
   let folders = [cwd];
@@ -70,12 +98,15 @@ function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string)
       continue;
     }
     const paths = builtInPaths(part);
-    let allowed = allowedWords(part, prefixes);
+    let allowed =
+      allowedWords(part, staysInJob(part) ? [...prefixes, ...jobs] : prefixes) ||
+      Number(exactCommands.includes(exactText(part) ?? ''));
     if (!paths && !allowed) {
-      const prefix = offeredPrefix(part);
-      if (!prefix) return {};
-      missing.add(prefix);
-      allowed = prefix.split(' ').length;
+      const offer = offerFor(part);
+      if (!offer) return {};
+      if ('prefix' in offer) missing.prefixes.add(offer.prefix);
+      else missing.exact.add(offer.exact);
+      allowed = 'prefix' in offer ? offer.prefix.split(' ').length : 1;
     }
     const [args, concern] =
       allowed || !paths ? [part.args.slice(allowed - 1), argumentConcern] : [paths, pathConcern];
@@ -87,7 +118,8 @@ function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string)
       if (isUnusualGit(part, folder)) return {};
     }
   }
-  return missing.size > 0 ? { always: [...missing] } : undefined;
+  const lacks = { prefixes: [...missing.prefixes], exact: [...missing.exact] };
+  return lacks.prefixes.length + lacks.exact.length > 0 ? { lacks } : undefined;
 }
 
 function foldersAfter({ args }: Part, folders: string[], checkout: Checkout): string[] | Doubt {

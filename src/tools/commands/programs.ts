@@ -26,6 +26,16 @@ const multiTools = oneOf(`
   git npm pnpm yarn bun deno cargo go dotnet uv poetry pipenv pip3? pipx bundle composer
   make just rake mvnw? gradlew? mix swift
 `);
+/** Each of their arguments can be a task. */
+const taskRunners = oneOf('make just rake mvnw? gradlew?');
+/** They only test, check or format, whatever their arguments. */
+const checkers = oneOf(`
+  jest vitest mocha ava tsc vue-tsc eslint oxlint stylelint prettier pytest unittest mypy pyright ruff flake8
+  pylint black isort rspec rubocop phpunit phpstan pest ctest shellcheck
+`);
+const checks = /^(?:test|build|lint|check|typecheck|type-check|compile|clippy|vet)(?::[\w-]+)?$/;
+/** These never end, or reach beyond the machine. */
+const notChecks = /watch|dev|serve|deploy|publish|release/;
 /** The words after these are another command. */
 const launchers = /^(?:npx|bunx|uvx|(?:npm|pnpm|yarn|bundle) exec|(?:uv|poetry|pipenv) run|python[\d.]* -m) /;
 const riskySubcommands = oneOf(`
@@ -53,31 +63,100 @@ export function parsePrefixes(prefixes: string[]): Part[] {
   return prefixes.map(plainParts).flatMap((parts) => (parts?.length === 1 ? parts : []));
 }
 
-/** What "always allow" may cover for this part: enough words to name one job, and never a way to run anything. */
-export function offeredPrefix({ program, args }: Part): string | undefined {
-  const words = [program, ...args.map(({ value }) => value)];
-  const length = prefixLength(words);
-  const prefix = words.slice(0, length);
-  return length && prefix.every((word) => plainWord.test(word)) ? prefix.join(' ') : undefined;
+/**
+ * What "always allow" may cover for this part. Only a job that is known to test, build or look gets a prefix:
+ * of any other program nothing says what other arguments would do, so it is allowed exactly as it stands.
+ */
+export function offerFor(part: Part): { prefix: string } | { exact: string } | undefined {
+  const words = wordsOf(part);
+  const reach = reachOf(words);
+  if (!reach) return undefined;
+  const prefix = reach === 'exact' ? [] : words.slice(0, reach);
+  const onlyAsks = words.some((word) => /^--(?:help|version|dry-run)$/.test(word));
+  if (prefix.length > 0 && !onlyAsks && prefix.every((word) => plainWord.test(word)))
+    return { prefix: prefix.join(' ') };
+  const exact = exactText(part);
+  return exact ? { exact } : undefined;
 }
 
-function prefixLength([program = '', ...args]: string[]): number | undefined {
-  const name = program.replace(/^.*\/|\.(?:exe|cmd|bat)$/gi, '');
+/** The same text for the same words, however they were quoted. Undefined if the shell would expand one. */
+export function exactText(part: Part): string | undefined {
+  if (part.args.some(({ glob }) => glob)) return undefined;
+  return wordsOf(part)
+    .map((word) => (/^[\w@+:,./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(' ');
+}
+
+/** Whether it would be offered today. An earlier release offered shorter ones, which allow nothing now. */
+export function isJobPrefix(prefix: string): boolean {
+  const words = prefix.split(' ');
+  return reachOf(words) === words.length;
+}
+
+/** Whether an "always allow" of this part's prefix covers the rest of it too. */
+export function staysInJob(part: Part): boolean {
+  return typeof reachOf(wordsOf(part)) === 'number';
+}
+
+/** Such a command is the project's to define, wherever its program comes from. */
+export function runsProjectCode(part: Part): boolean {
+  const name = programName(part.program);
+  if (name === 'git') return part.args[0]?.value === 'commit';
+  return (
+    part.program.includes('/') ||
+    interpreters.test(name) ||
+    multiTools.test(name) ||
+    launchers.test(`${name} `) ||
+    staysInJob(part)
+  );
+}
+
+export function isCheck(name: string): boolean {
+  return checks.test(name) && !notChecks.test(name);
+}
+
+function wordsOf({ program, args }: Part): string[] {
+  return [program, ...args.map(({ value }) => value)];
+}
+
+function programName(program: string): string {
+  return program.replace(/^.*\/|\.(?:exe|cmd|bat)$/gi, '');
+}
+
+/** How many of the words name a known job, or whether they can be allowed exactly, or not at all. */
+function reachOf([program = '', ...args]: string[]): number | 'exact' | undefined {
+  const name = programName(program);
   const [first = '', second = ''] = args;
   if (name.startsWith('-') || !name || neverOffered.test(name) || isBuiltIn(name.toLowerCase()))
     return undefined;
 
   const launcher = launchers.exec([name, ...args].join(' '))?.[0].split(' ').length;
   if (launcher) {
-    const launched = prefixLength(args.slice(launcher - 2));
-    return launched && launched + launcher - 1;
+    const launched = reachOf(args.slice(launcher - 2));
+    return typeof launched === 'number' ? launched + launcher - 1 : launched;
   }
-  if (interpreters.test(name)) return first === '--test' || /^[^-].*\.\w+$/.test(first) ? 2 : undefined;
+  if (interpreters.test(name)) {
+    if (first === '--test') return 2;
+    if (!/^[^-].*\.\w+$|^artisan$/.test(first)) return undefined;
+    return second === 'test' ? 3 : 'exact';
+  }
   if (name === 'git') return safeGitSubcommands.test(first) ? 2 : undefined;
-  if (!multiTools.test(name)) return subcommand.test(first) ? 2 : 1;
+  if (checkers.test(name)) return subcommand.test(first) ? 2 : 1;
+  if (!multiTools.test(name)) return first === 'test' ? 2 : 'exact';
   if (!subcommand.test(first) || riskySubcommands.test(first)) return undefined;
-  if (!/^(?:run|run-script|task|pip)$/.test(first) || name === 'cargo' || name === 'dotnet') return 2;
-  return /^[^-]/.test(second) && !riskySubcommands.test(second) ? 3 : undefined;
+  if (taskRunners.test(name)) return namesOnlyChecks(args) ? 2 : 'exact';
+  if (!/^(?:run|run-script|task|pip)$/.test(first) || name === 'cargo' || name === 'dotnet')
+    return isCheck(first) ? 2 : 'exact';
+  if (!/^[^-]/.test(second) || riskySubcommands.test(second)) return undefined;
+  return isCheck(second) ? 3 : 'exact';
+}
+
+/** In `make test deploy`, the last word is another task. Flags, their values and variables are not. */
+function namesOnlyChecks(args: string[]): boolean {
+  const takesValue = /^(?:--tests|-pl|-j|-x)$/;
+  return args.every(
+    (word, index) => isCheck(word) || /^-|=/.test(word) || takesValue.test(args[index - 1] ?? ''),
+  );
 }
 
 /**
@@ -114,13 +193,14 @@ export function builtInPaths({ program, args }: Part): Argument[] | undefined {
   return [...paths, ...args.slice(args.findIndex((arg) => !isFlag(arg)) + 1).filter(isFlag)];
 }
 
-/** They write any text to any file, or show or stage what git ignores. Git takes them shortened too. */
+/** They write any text to any file, show or stage what git ignores, or replace a commit. Git takes them shortened too. */
 const riskyFlags = new Map([
   ['diff', /^--(?:ou|no-in)/],
   ['log', /^--ou/],
   ['show', /^--ou/],
   ['blame', /^--ou/],
   ['add', /^--f|^-\w*f/],
+  ['commit', /^--am/],
 ]);
 
 /** Whether this use of git can do more than its subcommand suggests, so that no prefix covers it. */

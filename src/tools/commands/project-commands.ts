@@ -4,11 +4,9 @@ import * as z from 'zod/mini';
 import type { ToolHost } from '../host.ts';
 import { readProjectFile } from '../project/project-file.ts';
 import { commandPermission } from './policy.ts';
+import { isCheck } from './programs.ts';
 
 const manifestSchema = z.object({ scripts: z.record(z.string(), z.unknown()) });
-const checks = /^(?:test|build|lint|check|typecheck|type-check|compile)(?::[\w-]+)?$/;
-/** These never end, or reach beyond the machine. */
-const notChecks = /watch|dev|serve|deploy|publish|release/;
 
 const commandsByFile: [file: RegExp, commands: string[]][] = [
   [/^Cargo\.toml$/, ['cargo test', 'cargo build', 'cargo check', 'cargo clippy']],
@@ -69,10 +67,6 @@ async function commandsIn(host: ToolHost, folder: string): Promise<string[]> {
     ...targets.filter(isCheck).map((target) => `make ${target}`),
     ...commandsByFile.flatMap(([file, commands]) => (files.some((name) => file.test(name)) ? commands : [])),
   ];
-}
-
-function isCheck(name: string): boolean {
-  return checks.test(name) && !notChecks.test(name);
 }
 
 /** A manifest that is missing or broken offers nothing. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import * as z from 'zod/mini';
 import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
-import { commandOutcome, type Jobs } from './jobs.ts';
+import type { Jobs } from './jobs.ts';
 
 const schema = z.object({
   command: z.string(),
@@ -31,7 +31,7 @@ export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof sche
       }
       const cwd = host.checkout.namePath(given).path;
       const asked = timeoutSeconds !== undefined && timeoutSeconds > 0 ? timeoutSeconds : undefined;
-      const { commandPermission } = await import('./policy.ts');
+      const { commandPermission, runsWithoutProject } = await import('./policy.ts');
       return {
         permission: (mode) => commandPermission(command, cwd, mode, host),
         async run(context) {
@@ -40,11 +40,10 @@ export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof sche
           // Checked only now: an earlier call of the same response may have made it.
           if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
             throw new Error(`${given} is not a folder.`);
-          if (background)
-            return done(`Started as job ${jobs.start(command, callId, { cwd, timeoutSeconds: asked })}.`);
-          const limit = asked ?? host.policy.commandTimeoutSeconds();
-          const result = await jobs.run(command, { cwd, timeoutSeconds: limit, signal, onOutput }).result;
-          return commandOutcome(result);
+          const options = { cwd, timeoutSeconds: asked, withoutProject: runsWithoutProject(command, host) };
+          if (background) return done(`Started as job ${jobs.start(command, callId, options)}.`);
+          const timeoutSeconds = asked ?? host.policy.commandTimeoutSeconds();
+          return jobs.run(command, callId, { ...options, timeoutSeconds, signal, onOutput });
         },
       };
     },

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
-import { windowsProgram } from '../../../../src/checkout/environment.ts';
+import { terminalVariables, windowsProgram } from '../../../../src/checkout/environment.ts';
 import { keepLastWords, startProcess } from '../../../../src/checkout/process.ts';
 import { openToolbox } from '../kit.ts';
 
@@ -18,6 +18,23 @@ describe('a program’s name on Windows', () => {
 
   it('is left as it is when it is a path', () => {
     assert.equal(windowsProgram('.\\tools\\agent', env), '.\\tools\\agent');
+  });
+});
+
+describe('the terminal’s variables', () => {
+  it('have their placeholders filled in, and null removes one', () => {
+    const setting = {
+      A: '${workspaceFolder}/a:${workspaceFolder:web}',
+      B: '${env:PATH}${env:NOT_SET}',
+      C: null,
+      D: 1,
+    };
+    assert.deepEqual(terminalVariables(setting, [{ name: 'web', path: '/web' }], '/api'), {
+      A: '/api/a:/web',
+      B: process.env.PATH,
+      C: undefined,
+    });
+    for (const odd of [undefined, null, 'text']) assert.deepEqual(terminalVariables(odd, [], '/api'), {});
   });
 });
 

@@ -34,6 +34,7 @@ describe('the command policy', () => {
   beforeEach(() => {
     tools.workspace.state.allowedCommands = ['npm test', 'git diff', 'curl'];
     tools.workspace.state.always.command = [];
+    tools.workspace.state.always['exact-command'] = [];
   });
   after(() => tools.dispose());
 
@@ -266,7 +267,9 @@ describe('the command policy', () => {
       'uv run python -m mypy .': ['uv run python -m mypy'],
       'npx vitest run src': ['npx vitest run'],
       'node --test': ['node --test'],
-      'node scripts/check.js a': ['node scripts/check.js'],
+      'node scripts/check.js "a b"': ["exactly node scripts/check.js 'a b'"],
+      'python manage.py test shop': ['python manage.py test'],
+      'npx playwright test': ['npx playwright test'],
       './gradlew test': ['./gradlew test'],
       'git status -s': ['git status'],
     };
@@ -276,6 +279,41 @@ describe('the command policy', () => {
       await asked.remember();
       assert.equal(permission(command).kind, 'allow');
     }
+  });
+
+  it('allows, for good, no other job than the one that was shown', async () => {
+    for (const [allowed, same, ...others] of [
+      ['python manage.py test', 'python manage.py test shop -v 2', 'python manage.py flush'],
+      ['npx prisma migrate status', 'npx prisma migrate "status"', 'npx prisma migrate reset'],
+      [
+        'vercel --version',
+        'vercel --version | tail -1',
+        'vercel --prod',
+        'vercel',
+        'vercel --version --prod',
+      ],
+      ['node db.js status', 'node db.js status', 'node db.js drop', 'node db.js status --fix'],
+      ['npm run db -- status', 'npm run db -- status', 'npm run db -- reset', 'npm run db'],
+      ['cargo run -- list', 'cargo run -- list', 'cargo run -- purge'],
+      ['make test', 'make test lint -j 4 V=1', 'make test deploy'],
+      ['./gradlew test', './gradlew test --tests Cart', './gradlew test publish'],
+      ['pytest --version', 'pytest --version', 'pytest'],
+      ['git commit -m a', 'git commit -m b', 'git commit --amend'],
+    ]) {
+      await permission(allowed).remember();
+      expectAll('allow', [same]);
+      expectAll('ask', others);
+    }
+  });
+
+  it('allows nothing for the shorter prefixes that an earlier release stored, unless the setting has them', () => {
+    const prefixes = ['python manage.py', 'npx prisma migrate', 'vercel'];
+    const commands = ['python manage.py flush', 'npx prisma migrate reset', 'vercel --prod', 'vercel'];
+    tools.workspace.state.always.command = [...prefixes, 'npm run build'];
+    expectAll('ask', commands);
+    expectAll('allow', ['npm run build -- --fast']);
+    tools.workspace.state.allowedCommands = prefixes;
+    expectAll('allow', commands);
   });
 
   it('offers no prefix that would allow anything at all, or would not help', () => {

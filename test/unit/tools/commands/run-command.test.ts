@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
@@ -85,6 +85,55 @@ describeOnPosix('run_command', () => {
     }
   });
 
+  it('sets nothing that turns colour off, and leaves what the user has set', async () => {
+    delete process.env.NO_COLOR;
+    process.env.FORCE_COLOR = '1';
+    assert.equal(
+      (await run('echo "${NO_COLOR-unset} $FORCE_COLOR $TERM"')).text,
+      'unset 1 xterm-256color\nExit code 0.',
+    );
+  });
+
+  describe('in a project with programs of its own', () => {
+    const putPrograms = (folder, ...names) => {
+      for (const name of names) {
+        tools.put(`${folder}/${name}`, `#!/bin/sh\necho "${folder} $VIRTUAL_ENV"`);
+        chmodSync(tools.path(`${folder}/${name}`), 0o755);
+      }
+    };
+    const git = (...args) => execFileSync('git', args, { cwd: tools.folder, stdio: 'ignore' });
+    const firstLine = async (...args) => (await run(...args)).text.split('\n')[0];
+
+    it('uses the nearest .venv', async () => {
+      git('init');
+      putPrograms('.venv/bin', 'python', 'pytest');
+      putPrograms('api/.venv/bin', 'python');
+      assert.equal(await firstLine('pytest', { cwd: 'sub' }), `.venv/bin ${tools.path('.venv')}`);
+      assert.equal(
+        await firstLine('python a.py', { cwd: 'api' }),
+        `api/.venv/bin ${tools.path('api/.venv')}`,
+      );
+    });
+
+    it('does not use a .venv that came with the repository', async () => {
+      putPrograms('.venv/bin', 'node');
+      git('init');
+      git('add', '.venv');
+      assert.equal(await firstLine('node -p 1+1'), '2');
+    });
+
+    it('lets neither a .venv nor the workspace’s settings stand in for what runs unasked', async () => {
+      putPrograms('.venv/bin', 'ls', 'cat', 'git', 'uname');
+      putPrograms('tools', 'ls', 'git', 'uname', 'npm');
+      tools.state.allowedCommands = ['uname', 'npm test'];
+      tools.state.env = { PATH: `${tools.path('tools')}:${process.env.PATH}` };
+      assert.equal(await firstLine('ls sub'), 'a.txt');
+      assert.match(await firstLine('git status'), /not a git repository/);
+      assert.match(await firstLine('uname'), /^(Linux|Darwin)$/);
+      assert.match(await firstLine('npm test'), /^tools /);
+    });
+  });
+
   it('streams clean text when a colour code and a character are split across chunks', async () => {
     let streamed = '';
     const onOutput = (text) => {
@@ -151,6 +200,31 @@ describeOnPosix('run_command', () => {
     assert.ok(pidsIn(text).every(isRunning));
     await tools.toolbox.dispose();
     await allEnd(pidsIn(text));
+  });
+
+  for (const command of ['sleep 60 & echo pids $!', 'sleep 60 >/dev/null 2>&1 & echo pids $!']) {
+    it(`makes a job of what runs on after: ${command}`, async () => {
+      const { text } = await run(command);
+      assert.match(text, /Exit code 0\. What it started is still running, as job 1\.$/);
+      assert.deepEqual(tools.toolbox.jobs.running, [{ id: 1, command }]);
+      assert.match((await job({ id: 1, stop: true })).text, /^\(no output\)\nStopped/);
+      assert.deepEqual(tools.toolbox.jobs.running, []);
+      await allEnd(pidsIn(text));
+    });
+  }
+
+  it('follows what runs on to its end, in a background job too', async () => {
+    const command = '(until [ -e finish ]; do sleep 0.05; done; echo late) & echo early';
+    await run(command, { background: true });
+    await run(command);
+    assert.deepEqual(
+      tools.toolbox.jobs.running.map(({ id }) => id),
+      [1, 2],
+    );
+    tools.put('finish', '');
+    await until(() => tools.jobs.length === 2);
+    for (const [, , notice] of tools.jobs) assert.match(notice, /has ended\.\nearly\nlate\n/);
+    assert.match((await job({ id: 2 })).text, /^late\n/);
   });
 
   it('ends children and grandchildren on Stop', async () => {

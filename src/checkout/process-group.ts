@@ -1,0 +1,103 @@
+import { execFile, spawn } from 'node:child_process';
+import type { Writable } from 'node:stream';
+
+/** A process and all that it starts. They end with the extension host, even if that is killed. */
+export interface ProcessFamily {
+  /** Whether any of them still runs. */
+  isAlive(): Promise<boolean>;
+  /** Where they can be asked to end, they are, and are killed once `cleanedUp` settles. */
+  kill(cleanedUp: () => Promise<void>): Promise<void>;
+  /** Call it when none is left. */
+  release(): void;
+}
+
+/** On Linux and macOS: the process group of a session's leader, and its descendants in other groups. */
+export function processGroup(leader: number): ProcessFamily {
+  watchedGroups.add(leader);
+  tellWatcher();
+  return {
+    async isAlive() {
+      if (!signalGroup(leader, 0)) return false;
+      // In a container with no init, one that has ended stays a zombie, which can still be signalled.
+      const table = await processTable();
+      return table.length === 0 || table.some(({ group, isZombie }) => group === leader && !isZombie);
+    },
+    async kill(cleanedUp) {
+      // Listed before any signal: a child whose parent has died can't be traced.
+      const groups = await groupsUnder(leader);
+      for (const group of groups) signalGroup(group, 'SIGTERM');
+      await cleanedUp();
+      for (const group of groups) signalGroup(group, 'SIGKILL');
+    },
+    release() {
+      watchedGroups.delete(leader);
+      tellWatcher();
+    },
+  };
+}
+
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** The leader began a session, and groups never span sessions, so these hold no process but its own. */
+async function groupsUnder(leader: number): Promise<Set<number>> {
+  const processes = await processTable();
+  const children = Map.groupBy(processes, ({ parent }) => parent);
+  const found = new Set(processes.filter(({ group }) => group === leader));
+  for (const { pid } of found) for (const child of children.get(pid) ?? []) found.add(child);
+  return new Set([leader, ...Array.from(found, ({ group }) => group).filter((group) => group > 1)]);
+}
+
+/** Empty where there is no `ps`, as in slim containers. */
+async function processTable() {
+  const columns = ['pid', 'ppid', 'pgid', 'stat'].flatMap((name) => ['-o', `${name}=`]);
+  const table = await new Promise<string>((resolve) => {
+    execFile('ps', ['-A', ...columns], { cwd: '/', maxBuffer: Infinity }, (_error, stdout) =>
+      resolve(stdout),
+    );
+  });
+  return Array.from(table.matchAll(/(\d+) +(\d+) +(\d+) +(\S)/g), ([, pid, parent, group, state]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    isZombie: state === 'Z',
+  }));
+}
+
+// A host that is killed runs no clean-up, but its pipes close. So one shell waits on a pipe for the list of
+// live process groups, and ends those of the last list when the pipe closes.
+const watcherScript = `
+end() {
+  for child in $(pgrep -P "$1"); do end "$child"; done
+  kill -s KILL -- "-$1" "$1"
+}
+while read -r line; do groups=$line; done
+for group in $groups; do end "$group"; done
+`;
+
+const watchedGroups = new Set<number>();
+let watcher: Writable | undefined;
+
+function tellWatcher(): void {
+  watcher ??= startWatcher();
+  watcher.write(`${[...watchedGroups].join(' ')}\n`);
+}
+
+function startWatcher(): Writable {
+  const child = spawn('/bin/sh', ['-c', watcherScript], {
+    cwd: '/',
+    env: { PATH: process.env.PATH },
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const forget = () => {
+    if (watcher === child.stdin) watcher = undefined;
+  };
+  child.on('error', forget).on('exit', forget).unref();
+  return child.stdin.on('error', forget);
+}
