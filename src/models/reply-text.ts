@@ -21,6 +21,9 @@ const introducesExample =
 const mentionsExample = /\bexample(?![\w/-]|\.\w)/i;
 const meansToAct = /\b(I['’]ll|I will|I['’]m going|I am going|I need to|let me|let['’]s)\b/i;
 
+/** A model that is stuck repeats a tag without end, and judging each would stall the editor. */
+const mostJudged = 50;
+
 const unreadable = 'the call was written as text that can’t be read';
 const doubtful =
   'the call was written amid other text; send a call alone, or put an example in a code block with an explanation after it';
@@ -42,6 +45,7 @@ export class ReplyText {
   /** Where the last code block, or the last line that may be bare JSON, begins in the text. */
   #lastBlock = 0;
   #calls: ToolCall[] = [];
+  #judged = 0;
 
   constructor(tools: readonly ToolSpec[], onDelta: StreamOptions['onDelta']) {
     this.#tools = tools;
@@ -161,23 +165,21 @@ export class ReplyText {
   /** The reply begins with JSON, or with a code block. */
   #judgeBare(head: string): void {
     const { calls, end, broken } = readWrittenCalls(head, this.#tools);
-    const name = guessName(head);
-    const fenceEnd = head.startsWith('```') ? head.indexOf('\n```') : -1;
-    const isWholeReply = fenceEnd < 0 || !head.slice(fenceEnd + 4).trim();
+    const isWholeReply = !head.startsWith('```') || isOneBlock(head);
     if (!broken && !head.slice(end).trim()) this.#take(calls);
-    else if (isWholeReply && this.#isTool(name) && !/"description"\s*:/.test(head.slice(0, 200)))
-      this.#refuse(head, broken ? unreadable : doubtful);
+    else if (isWholeReply && this.#looksLikeCall(head)) this.#refuse(head, broken ? unreadable : doubtful);
   }
 
   #judgeTagged(opener: string): void {
     const pending = this.#pending;
+    if (++this.#judged > mostJudged) return this.#refuse(pending, unreadable);
     const { calls, end, broken } = readWrittenCalls(pending, this.#tools);
     const startsLine = !this.#line.trim();
     const leadIn = lastLine(this.#text);
     const isExample = introducesExample.test(leadIn);
     const isMention =
       calls.length === 0 &&
-      /^([,.;:)'"]| +\p{L}+[ ,.]|[^>\n]*> +\p{L}+[ ,.])/u.test(pending.slice(opener.length, 200));
+      /^([,.;:)'"]| +\p{L}+[ ,.]|[^>{\n]*> +\p{L}+[ ,.])/u.test(pending.slice(opener.length, 200));
     const rest = pending.slice(end);
     const sentenceGoesOn = !startsLine && !broken && /^[^\n]*\S/.test(rest);
     if (isMention) return this.#show(opener.length);
@@ -203,12 +205,18 @@ export class ReplyText {
     const leadIn = lastLine(this.#text.slice(0, this.#lastBlock));
     const isMeant = block.startsWith('{') || meansToAct.test(leadIn);
     if (!leadIn || leadIn.endsWith('>') || !isMeant || introducesExample.test(leadIn)) return;
-    const { calls, end, broken } = readWrittenCalls(block, this.#tools);
-    if (!broken && !block.slice(end).trim() && this.#isTool(calls[0]?.name)) this.#refuse(block, doubtful);
+    const isFollowed = !block.startsWith('{') && !isOneBlock(block);
+    if (!isFollowed && bareCall.test(block) && this.#looksLikeCall(block)) this.#refuse(block, doubtful);
   }
 
-  #isTool(name: string | undefined): boolean {
-    return this.#tools.some((tool) => tool.name === name);
+  /** Not a tool's definition, nor other JSON with a name. */
+  #looksLikeCall(text: string): boolean {
+    const head = text.slice(0, 200);
+    const name = guessName(head);
+    const second = /"name"\s*:\s*"[^"]*"\s*,\s*"(\w+)"/.exec(head)?.[1];
+    return (
+      second === 'arguments' || (second !== 'description' && this.#tools.some((tool) => tool.name === name))
+    );
   }
 
   #take(calls: Pick<ToolCall, 'name' | 'args' | 'argsError'>[]): void {
@@ -242,6 +250,11 @@ export class ReplyText {
     } else if (marks.startsWith(this.#fence) && !info?.trim()) this.#fence = '';
     this.#line = '';
   }
+}
+
+/** Nothing follows the code block that this text begins with. */
+function isOneBlock(text: string): boolean {
+  return !/\n```[^]*\S/.test(text);
 }
 
 function lastLine(text: string): string {

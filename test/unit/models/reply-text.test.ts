@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import * as fc from 'fast-check';
+import { scratchFolder } from '../../../scripts/paths.ts';
 import { ReplyText } from '../../../src/models/reply-text.ts';
-import { text } from './requests.ts';
+import { endpointModels } from '../../support/models.ts';
+import { openTestSessions } from '../../support/session.ts';
+import { folderWorkspace } from '../../support/workspace.ts';
+import { endpointAt, text, useServers } from './requests.ts';
 
 const properties = { path: { type: 'string' }, content: { type: 'string' }, limit: { type: 'integer' } };
 const tools = ['read_file', 'write_file'].map((name) => ({
@@ -109,6 +114,13 @@ describe('a call that a model writes as text', () => {
     ['is followed by a broken one', `${tagged}\n<tool_call>{"name":`],
     ['has its arguments beside its name', '<tool_call>{"name":"read_file","path":"a"}</tool_call>'],
     ['is broken bare JSON', '{"name": "read_file", "arguments": {"path": a}}'],
+    ['is broken bare JSON with an unknown name', '{"name": "bash", "arguments": {"command": "echo "a""}}'],
+    [
+      'is broken, with prose in an argument',
+      '<tool_call>{"name": "write_file", "arguments": {"content": "a > b and c',
+    ],
+    ['is JSON between sentences', `Reading it.\n${json}\nThat will show the bug.`],
+    ['is a tag over and over', '<tool_call>, '.repeat(100)],
     ['is Python', '[read_file(path="a")]'],
     ['is followed by a claim', `${tagged}\nI have read it.`],
     ['has prose between two', `${tagged}\nThen:\n${tagged}`],
@@ -217,4 +229,44 @@ describe('the text of a reply', () => {
     });
     return fc.assert(property, { seed: 1, numRuns: 3000 });
   });
+});
+
+describe('a queue whose model writes its calls as text', () => {
+  const serve = useServers();
+  const write = '{"name":"write_file","arguments":{"path":"new.txt","content":"x"}}';
+
+  for (const [what, replies, files, outcomes] of [
+    ['moves on once the call has run', [write, 'Done.'], ['new.txt'], ['completed', 'completed']],
+    ['is held when the call stays broken', [`<tool_call>${write.slice(0, -3)}`], [], ['failed']],
+    ['is held when the call has no name', ['<tool_call>write it</tool_call>'], [], ['failed']],
+    ['is held when there is only thinking', ['<think>Hm.</think>'], [], ['failed']],
+  ] as const) {
+    it(what, async () => {
+      const { url, requests } = await serve(() => {
+        const content = replies[requests.length - 1] ?? replies.at(-1);
+        return [
+          200,
+          `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason: 'stop' }] })}\n\n`,
+        ];
+      });
+      const folder = scratchFolder('written');
+      const test = openTestSessions({
+        settings: { model: 'e/m', mode: 'edit' },
+        workspace: folderWorkspace(folder),
+        resolveModel: endpointModels([endpointAt(url)]),
+      });
+      try {
+        await test.call('prompt', { text: 'Write it.', intent: 'send' });
+        await test.call('prompt', { text: 'Next.', intent: 'queue' });
+        await test.idle();
+        const ends = test.session.view().entries.filter(({ kind }) => kind === 'turn-end');
+        assert.deepEqual(
+          [readdirSync(folder), ends.map(({ turn }) => turn.ending.outcome)],
+          [files, outcomes],
+        );
+      } finally {
+        await test.dispose();
+      }
+    });
+  }
 });
