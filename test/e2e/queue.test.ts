@@ -194,7 +194,9 @@ describe('a hold', () => {
     await setKey.click();
     await enterKey('a-made-up-key');
     await setKey.waitFor({ state: 'detached' });
-    await workbench.expectTexts('turn-ending', ['needed an API key.Continue']);
+    await workbench.expectTexts('turn-ending', [
+      'needed an API key. The server said: Scripted failure 401Continue',
+    ]);
     const removing = workbench.command('tiller.setApiKey');
     await workbench.pick('scripted');
     await enterKey('');
