@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
+import { realPath } from '../checkout/checkout.ts';
 import { type CommandResult, resultText } from '../checkout/command.ts';
 import type { CallView } from '../protocol/turn.ts';
 import { queuedNotice, shownOutput, type Turn, TurnFailure } from './engine.ts';
@@ -10,7 +11,7 @@ const repairs = 2;
 
 interface CheckRun {
   command: string;
-  /** How many changes the session had made when it began. */
+  /** How many changes were unchecked when it began. */
   changes: number;
   result: Promise<CommandResult | GateRefusal>;
 }
@@ -19,7 +20,6 @@ interface CheckRun {
 export class Check {
   readonly #parts: LoopParts;
   readonly #turn: Turn;
-  #passedAt = 0;
   #failures = 0;
   #running: CheckRun | undefined;
 
@@ -30,7 +30,9 @@ export class Check {
 
   /** A run that is no longer due, because the check was switched off, ends with the turn. */
   get isDue(): boolean {
-    return this.#command() !== undefined && this.#changes > this.#passedAt;
+    return (
+      this.#command() !== undefined && (this.#changes > 0 || this.#parts.journal.state.failedCheck === 'open')
+    );
   }
 
   /**
@@ -56,8 +58,7 @@ export class Check {
     if (run.changes !== this.#changes) return false;
     const passed = result.status === 'done';
     this.#parts.journal.commit([{ type: 'check/result', passed }]);
-    if (passed) this.#passedAt = run.changes;
-    else this.#askForRepair(run.command, resultText(result));
+    if (!passed) this.#askForRepair(run.command, resultText(result));
     return !passed;
   }
 
@@ -78,6 +79,18 @@ export class Check {
   }
 
   #start(command: string): CheckRun {
+    if (this.#changes === 0) throw failed(t('The check failed, and the model changed nothing after that.'));
+    const unsaved = this.#parts.unsavedPaths();
+    const unseen = this.#parts.journal.state.unsavedEdits.find(({ path }) =>
+      unsaved.includes(realPath(path)),
+    );
+    if (unseen)
+      throw failed(
+        t(
+          'The check did not run: the edit to {0} was only in its unsaved tab. Save it, then Continue.',
+          unseen.name,
+        ),
+      );
     const result = this.#run(command);
     // Nobody waits for it while the model reads steering; `advance` sees a rejection afterwards.
     result.catch(() => {});
@@ -121,7 +134,7 @@ export class Check {
     const next = giveUp ? 'The turn ended here.' : 'Fix the cause. The check runs again when you finish.';
     const text = `The project's check, \`${command}\`, failed. ${next}\n\n${output}`;
     this.#turn.record(queuedNotice('check failed', text));
-    if (giveUp) throw failed(t('The check still fails after two repairs.'));
+    if (giveUp) throw failed(t('The check failed again after two repairs.'));
   }
 }
 

@@ -19,8 +19,10 @@ export interface LoopParts {
   submitPrompt(message: UserMessage): Promise<UserMessage>;
   blobs: Blobs;
   checkout: Checkout;
+  /** The real paths of the files that have unsaved changes in an editor. */
+  unsavedPaths: () => string[];
   /** Whether this check command must ask first, and how long it may take. */
-  checkRules(command: string): { permission: Permission; timeoutSeconds: number };
+  checkRules: (command: string) => { permission: Permission; timeoutSeconds: number };
 }
 
 interface CurrentOptions {

@@ -11,7 +11,7 @@ import type {
 import type { MessageId, TurnId, UserMessage } from '../protocol/message.ts';
 import type { SessionStatus } from '../protocol/session.ts';
 import type { Mode } from '../protocol/settings.ts';
-import type { Failure, Todo, TurnEnding, Usage } from '../protocol/turn.ts';
+import type { Failure, RunningJob, Todo, TurnEnding, Usage } from '../protocol/turn.ts';
 
 /** A turn, with what its row had of its own. */
 interface TurnOrigin {
@@ -36,6 +36,7 @@ export interface SessionState {
   usage: SessionStatus['usage'];
   context?: SessionStatus['context'];
   todos: Todo[];
+  jobs: RunningJob[];
   /** For the model's next request. */
   notices: readonly Notice[];
   /** The turn that has started and not ended. */
@@ -46,8 +47,12 @@ export interface SessionState {
   failedAt?: number;
   /** When the session carries on by itself, because the limit that it met has reset. */
   resumeAt?: number;
-  /** How many changes have started since the last prompt. */
+  /** How many changes have started since the check last had a result. */
   changes: number;
+  /** Those among them that went only into an unsaved tab. */
+  unsavedEdits: { path: string; name: string }[];
+  /** Set while the check's last result is a failure. It is `open` until a turn has ended with it. */
+  failedCheck?: 'open' | 'known';
   /** Begun and not known to have ended. */
   transfer?: Transfer;
   /** Every message ever accepted, so that sending one again changes nothing. */
@@ -63,6 +68,8 @@ export function newState(): SessionState {
     updatedAt: 0,
     usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 },
     todos: [],
+    jobs: [],
+    unsavedEdits: [],
     notices: [],
     changes: 0,
     accepted: new Set(),
@@ -126,15 +133,13 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
     case 'turn/start': {
       const { turnId, model, mode, trigger } = event;
       const continues = trigger === 'continue';
+      // Before Continue, the user may have mended the files by hand.
+      if (continues && state.failedCheck) state.changes += 1;
       const answered = continues && !state.continuable?.needsRetry;
       state.turn = { turnId, model, mode, trigger, inTranscript: continues, answered };
       break;
     }
     case 'user/message':
-      // Not on Continue: what the turn before it changed has not been checked yet.
-      state.changes = 0;
-      deliver(state, event.message);
-      break;
     case 'steering/message':
       deliver(state, event.message);
       break;
@@ -146,13 +151,27 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
       break;
     case 'session/open':
       endTurn(state, { outcome: 'interrupted' });
+      state.notices = [...state.notices, ...state.jobs.splice(0).map(endedWithWindow)];
       break;
     case 'change/start':
+    case 'file/undo':
       state.changes += 1;
+      break;
+    case 'file/change':
+      if (event.unsaved && !state.unsavedEdits.some(({ path }) => path === event.path))
+        state.unsavedEdits.push({ path: event.path, name: event.name });
+      break;
+    case 'check/result':
+      state.changes = 0;
+      state.unsavedEdits = [];
+      state.failedCheck = event.passed ? undefined : 'open';
       break;
     case 'usage':
       addUsage(state, event.usage);
       state.context = event.context ?? state.context;
+      break;
+    case 'jobs':
+      state.jobs = [...event.running];
       break;
     case 'todos':
       state.todos = event.todos;
@@ -174,6 +193,11 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
   }
 }
 
+function endedWithWindow({ id, command }: RunningJob): Notice {
+  const text = `Job ${id} (${command}) is no longer running: it ended when the editor closed or crashed.`;
+  return { id: `job ${id}`, label: 'job ended', text };
+}
+
 function accept(state: SessionState, message: UserMessage): void {
   state.accepted.add(message.id);
   state.firstWords ||= titleOf(message.text);
@@ -187,6 +211,7 @@ function deliver(state: SessionState, message: UserMessage): void {
 function endTurn(state: SessionState, ending: TurnEnding): void {
   const turn = state.turn;
   state.turn = undefined;
+  if (state.failedCheck && ending.outcome !== 'replaced') state.failedCheck = 'known';
   if (!turn?.inTranscript) return;
   const { turnId, model, mode, trigger, answered } = turn;
   if (ending.outcome === 'failed') {

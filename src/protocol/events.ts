@@ -1,7 +1,7 @@
 import type { BlobId, CallId, InboxItemId, MessageId, SessionId, TurnId, UserMessage } from './message.ts';
 import type { Hold, InboxItem } from './queue.ts';
 import type { Mode, Thinking } from './settings.ts';
-import type { CallView, FileEdit, Todo, TurnEnding, Usage } from './turn.ts';
+import type { CallView, FileEdit, RunningJob, Todo, TurnEnding, Usage } from './turn.ts';
 
 // These types are the stored format. Before you change them, read src/log/format.ts.
 
@@ -117,8 +117,16 @@ export type EngineEvent =
   /** Written, and flushed to disk, before a change starts. */
   | { type: 'change/start'; callId: CallId }
   | { type: 'call/result'; callId: CallId; text: string; images?: StoredImage[]; isError?: boolean }
-  /** `added` and `removed` count lines since the turn's first edit of this file. */
-  | { type: 'file/change'; path: string; name: string; edit: FileEdit; added: number; removed: number }
+  /** `added` and `removed` count lines since the turn's first edit of this file. An `unsaved` one is only in a tab. */
+  | {
+      type: 'file/change';
+      path: string;
+      name: string;
+      edit: FileEdit;
+      added: number;
+      removed: number;
+      unsaved?: boolean;
+    }
   /** It waits for the next request, which logs it as a `notice`. */
   | { type: 'notice/queue'; notice: Notice }
   /** The model is told this here. */
@@ -127,8 +135,12 @@ export type EngineEvent =
   /** One model request. `context` is how full the model's context is after it. */
   | { type: 'usage'; usage: Usage; context?: { used: number; size: number } }
   | { type: 'todos'; todos: Todo[] }
+  /** The model's jobs from here on, so that it can be told of those that a crash ends. */
+  | { type: 'jobs'; running: RunningJob[] }
   /** The history so far is replaced by `summary` and its last `keep` messages. */
   | { type: 'context/compact'; summary: string; keep: number }
+  /** Of what the model has not answered, all but this turn's own messages is cut to this many characters each. */
+  | { type: 'context/shorten'; length: number }
   | { type: 'context/clear' }
   /** The system prompt from here on. */
   | { type: 'context/system'; text: string }

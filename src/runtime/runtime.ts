@@ -54,6 +54,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     ...parts,
     checkoutFor,
     createEngine,
+    unsavedPaths: () => workspace.editor.unsavedPaths(),
     checkRules: (command) => checkRules(workspace.policy, command),
     resolveReferences: (checkout, text, references) =>
       parts.resolveReferences(hostIn(checkout), text, references),

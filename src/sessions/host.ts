@@ -29,6 +29,7 @@ export interface SessionHost {
   /** `agent` names an outside agent; without it, Tiller's own engine. */
   createEngine(session: EngineSession, agent: string | undefined): Promise<Engine>;
   checkRules: LoopParts['checkRules'];
+  unsavedPaths: LoopParts['unsavedPaths'];
   /**
    * Reads the references of a message, and the prompt file that its text names. Called as the message arrives,
    * if it has references or starts with a slash. Rejects with a `reference-not-found` Refusal that says which.

@@ -272,7 +272,8 @@ export class Session {
       settings: () => host.settings(),
       engineFor: (model) => engines.for(model),
       submitPrompt: (message) => submitPrompt(hooks, id, message),
-      checkRules: (command) => host.checkRules(command),
+      checkRules: host.checkRules,
+      unsavedPaths: host.unsavedPaths,
     });
     loop.follow((record) => {
       show(() => applyToTranscript(transcript, record));

@@ -182,7 +182,7 @@ describe('Walking away', () => {
       .end();
     model.respond((step) => step.reply('That should do'));
 
-    await workbench.expectTexts('queue-hold', ['check still fails']);
+    await workbench.expectTexts('queue-hold', ['The check failed']);
     await workbench.expectTexts('queue-entry', ['Never starts']);
     const turns = workbench.byId('run-summary').getByRole('listitem');
     await turns.nth(2).waitFor();

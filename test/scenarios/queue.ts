@@ -182,7 +182,8 @@ export function queueScenarios(openWindow) {
     for (const run of [1, 2]) {
       const repair = await window.model.next();
       assert.match(repair.newUserTexts.join(), new RegExp(`failure ${run}`));
-      repair.reply('tried');
+      repair.call('write_file', { path: `${run}.txt`, content: 'tried\n' }).end();
+      (await window.model.next()).reply('tried');
     }
     await window.idle();
     assert.deepEqual([window.read('runs').length, window.rows(), hold()], [3, ['A'], 'check-failed']);

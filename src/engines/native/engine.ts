@@ -16,7 +16,7 @@ import type { ToolHost } from '../../tools/host.ts';
 import type { Tool, ToolSession } from '../../tools/tool.ts';
 import { Toolbox } from '../../tools/toolbox.ts';
 import { type Call, Deferred, openCalls, resumeCalls, showCalls } from './calls.ts';
-import { compact, isNearlyFull } from './compaction.ts';
+import { compact, isNearlyFull, makeRoom, tooLong } from './compaction.ts';
 import { carryOn, History, saysSomething } from './history.ts';
 import { Progress } from './progress.ts';
 import { modelFailure, Retries } from './retries.ts';
@@ -40,7 +40,14 @@ export async function createNativeEngine(
   const history = new History(session.blobs);
   await session.follow((event) => history.apply(event));
   const { blobs } = session;
-  const reportJob: ToolSession['reportJob'] = (callId, { status, text, shown }, notice) =>
+  let loggedJobs = '[]';
+  function recordJobs(): void {
+    const { running } = toolbox.jobs;
+    if (JSON.stringify(running) === loggedJobs) return;
+    loggedJobs = JSON.stringify(running);
+    session.record({ type: 'jobs', running });
+  }
+  const reportJob: ToolSession['reportJob'] = (callId, { status, text, shown }, notice) => {
     session.record(
       {
         type: 'call/update',
@@ -48,6 +55,8 @@ export async function createNativeEngine(
       },
       ...(notice ? [queuedNotice('job ended', notice)] : []),
     );
+    recordJobs();
+  };
   const toolbox = new Toolbox(host, { blobs, reportJob }, mcpTools);
   let offered: { specs?: ToolSpec[]; tools: ToolSpec[] } = { tools: [] };
   let admission: Admission | undefined;
@@ -63,16 +72,28 @@ export async function createNativeEngine(
       if ('error' in resolved) throw modelFailure(resolved.error);
       // A model caches the tools' encoding by the list's identity.
       if (specs !== offered.specs) offered = { specs, tools: [...specs, resumeCalls] };
-      admission = { model: resolved.model, tools: offered.tools, project };
+      admission = { modelId, model: resolved.model, tools: offered.tools, project };
     },
     start(turn) {
       if (!admission) throw new Error('A turn was started before it was admitted.');
-      return new Steps({ ...admission, turn, session, history, toolbox, minimumBackOffMs });
+      return new Steps({
+        ...admission,
+        turn,
+        session,
+        history,
+        toolbox,
+        resolveModel,
+        recordJobs,
+        minimumBackOffMs,
+      });
     },
     jobs: toolbox.jobs,
     dispose: () => toolbox.dispose(),
   };
 }
+
+/** Each attempt after the first halves what is too long. */
+const roomAttemptLimit = 5;
 
 /** The steps of one turn. Each time round the loop makes one request, so a retry takes steering too. */
 class Steps implements TurnRun {
@@ -84,8 +105,8 @@ class Steps implements TurnRun {
   #retries: Retries;
   /** The history holds something that the model must answer. */
   #replyDue = false;
-  /** The history was compacted since the last reply, so compacting it again would gain nothing. */
-  #compacted = false;
+  /** How often room has been made for the next request. */
+  #roomAttempts = 0;
   #opened = false;
 
   constructor(context: TurnContext) {
@@ -132,8 +153,8 @@ class Steps implements TurnRun {
         if (!this.#background.running) return;
         turn.setActivity({ kind: 'background' });
         await this.#background.nextEndingOrSteering();
-      } else if (!this.#compacted && isNearlyFull(this.#context)) {
-        await this.#compact();
+      } else if (this.#needsRoom) {
+        await this.#makeRoom();
       } else {
         await this.#step();
       }
@@ -143,7 +164,8 @@ class Steps implements TurnRun {
   async #runCommand({ name, argument }: SlashCommand): Promise<void> {
     const { turn, toolbox } = this.#context;
     if (name === 'compact') {
-      if (!(await this.#compact(argument)))
+      const options = { hint: argument, keepUnanswered: this.#replyDue, addendum: '' };
+      if (!(await compact(this.#context, options)))
         turn.record({ type: 'note', text: t('There is nothing to compact.') });
       return;
     }
@@ -151,13 +173,12 @@ class Steps implements TurnRun {
     toolbox.forgetReads();
   }
 
-  #compact(hint?: string): Promise<boolean> {
-    this.#compacted = true;
-    return compact(this.#context, {
-      hint,
-      keepUnanswered: this.#replyDue,
-      addendum: this.#deferred.reminder(),
-    });
+  get #needsRoom(): boolean {
+    return this.#roomAttempts === 0 && isNearlyFull(this.#context);
+  }
+
+  #makeRoom(): Promise<boolean> {
+    return makeRoom(this.#context, this.#roomAttempts++, this.#deferred.reminder());
   }
 
   async #step(): Promise<void> {
@@ -172,12 +193,13 @@ class Steps implements TurnRun {
       this.#replyDue = true;
       this.#progress.heardFromUser();
     }
-    // A listener may have taken the steering back, and it was all there was to answer.
-    if (!this.#replyDue) return;
+    // A listener may have taken the steering back, and it was all there was to answer. Or it was large.
+    if (!this.#replyDue || this.#needsRoom) return;
     if (history.messages.at(-1)?.role === 'assistant') turn.record(carryOn);
 
-    const reply = await streamReply(this.#context);
+    const reply = await streamReply(this.#context, this.#retries);
     const calls = this.#record(reply);
+    if (reply.stop === 'aborted') await this.#retries.followChosenModel();
     if (reply.stop === 'error') return this.#recover(reply.error);
     if (reply.stop === 'length') {
       throw new TurnFailure({
@@ -187,7 +209,7 @@ class Steps implements TurnRun {
     }
 
     this.#retries = new Retries(this.#context);
-    this.#compacted = false;
+    this.#roomAttempts = 0;
     this.#replyDue = calls.length > 0 || reply.stop === 'aborted' || !saysSomething(reply.content);
     if (calls.length > 0) await this.#scheduler.run(calls);
     if (!turn.signal.aborted) this.#progress.review(reply, calls);
@@ -204,32 +226,36 @@ class Steps implements TurnRun {
         ? { type: 'assistant/discard' }
         : { type: 'assistant/message', model: model.id, content, ...(reply.stop !== 'end' && { cut: true }) };
     const calls = openCalls(content, toolbox);
-    turn.record(ending, usageOf(reply, model), ...showCalls(calls));
+    const notes = (reply.notes ?? []).map((text) => ({ type: 'note', text }) as const);
+    turn.record(ending, usageOf(reply, model), ...notes, ...showCalls(calls));
     return calls;
   }
 
   async #recover(error: ModelError): Promise<void> {
     if (this.#retries.allow(error)) return this.#retries.wait(error);
     if (error.kind !== 'context-overflow') throw modelFailure(error);
-    if (!this.#compacted && (await this.#compact())) return;
-    throw modelFailure({ ...error, remedy: 'select-model' });
+    while (this.#roomAttempts < roomAttemptLimit) if (await this.#makeRoom()) return;
+    throw tooLong(this.#context, error.message);
   }
 }
 
 /** Sends the history and shows the reply as it comes. Steering can close it early, which leaves it `aborted`. */
-async function streamReply({ turn, model, tools, history }: TurnContext): Promise<Reply> {
+async function streamReply({ turn, model, tools, history }: TurnContext, retries: Retries): Promise<Reply> {
   const cut = new AbortController();
   const close = () => cut.abort();
   turn.signal.throwIfAborted();
   turn.signal.addEventListener('abort', close);
   const streaming = model.stream(history.request(tools, turn.thinking), {
     signal: cut.signal,
-    onDelta: (field, text) => turn.stream(field, text),
+    onDelta(field, text) {
+      retries.lastError = undefined;
+      turn.stream(field, text);
+    },
   });
   const removals = [
     turn.onDeliverNow(close),
     turn.onInput(() => {
-      if (turn.steeringPending && turn.settings.cutReply) close();
+      if ((turn.steeringPending && turn.settings.cutReply) || retries.isModelReplaced) close();
     }),
   ];
   try {

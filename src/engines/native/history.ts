@@ -29,7 +29,7 @@ const notStarted = 'Not started: the turn ended before this call had a result. I
 
 /**
  * What the model has been told, folded from the log. It trusts no event to be there: whatever was cut or
- * lost, the messages are valid. They only grow until a compaction or a clear, and each keeps its identity.
+ * lost, the messages are valid. They only grow until they no longer fit or are cleared, and each keeps its identity.
  */
 export class History {
   readonly #blobs: Blobs;
@@ -44,8 +44,7 @@ export class History {
   #held: ModelMessage[] = [];
   #partial = '';
   #hasBegun = false;
-  /** What the user has sent in this turn since the model last spoke. */
-  #unanswered: ModelMessage[] = [];
+  #justSent: ModelMessage[] = [];
   #command: OpenCommand | undefined;
   /** The model's own count of tokens, and how many messages it covers. */
   #measured: { tokens: number; messages: number } | undefined;
@@ -75,6 +74,21 @@ export class History {
   /** Whether the model has replied since the last prompt. */
   get hasBegun(): boolean {
     return this.#hasBegun;
+  }
+
+  /** How many messages there are up to and including the model's last reply. */
+  get answeredLength(): number {
+    return this.#messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  }
+
+  /** What the user has sent in this turn since the model last spoke. */
+  get justSent(): readonly ModelMessage[] {
+    return this.#justSent;
+  }
+
+  /** All else that the model has not answered: results, notices, and the messages of turns that failed. */
+  get cuttable(): ModelMessage[] {
+    return this.#messages.slice(this.answeredLength).filter((message) => !this.#justSent.includes(message));
   }
 
   hasCall(id: CallId): boolean {
@@ -143,11 +157,18 @@ export class History {
         return;
       case 'context/compact':
         return this.#compact(event.summary, event.keep);
+      case 'context/shorten': {
+        const { cuttable } = this;
+        this.#messages = this.#messages.map((message) =>
+          cuttable.includes(message) ? shortened(message, event.length) : message,
+        );
+        return;
+      }
       case 'context/clear':
         this.#closeStep();
         this.#modeNotice = undefined;
         // Prompts that were sent together with the command start the fresh context.
-        return this.#restart(this.#unanswered.slice());
+        return this.#restart(this.#justSent.slice());
       default:
     }
   }
@@ -155,12 +176,12 @@ export class History {
   #addUser(message: UserMessage): void {
     this.#closeStep();
     const command = slashCommandOf(message);
-    if (command) this.#command = { ...command, replyDue: this.#unanswered.length > 0 };
+    if (command) this.#command = { ...command, replyDue: this.#justSent.length > 0 };
     if (command || (!message.text.trim() && message.attachments.length === 0)) return;
     if (this.#command) this.#command.replyDue = true;
     const added = userMessage(message, this.#blobs);
     this.#messages.push(added);
-    this.#unanswered.push(added);
+    this.#justSent.push(added);
   }
 
   #addAssistant(model: string, parts: AssistantPart[]): void {
@@ -175,7 +196,7 @@ export class History {
       content = [{ type: 'text', text: earlier.join('\n\n') }, ...content];
     }
     this.#messages.push({ role: 'assistant', model, content });
-    this.#unanswered = [];
+    this.#justSent = [];
     this.#hasBegun = true;
     for (const call of content) {
       if (call.type !== 'call') continue;
@@ -212,13 +233,24 @@ export class History {
     this.#closeStep();
     for (const id of this.#inBackground) this.#addNotice(`background command ${id}`, interrupted);
     this.#inBackground.clear();
-    this.#unanswered = [];
+    this.#justSent = [];
   }
 
   #compact(summary: string, keep: number): void {
     this.#closeStep();
-    const kept = this.#messages.slice(Math.max(0, this.#messages.length - keep));
-    // After damage the count can be off, and fall between a call and its result.
+    const start = Math.max(0, this.#messages.length - keep);
+    const calls = this.#messages.slice(0, start).findLast(({ role }) => role === 'assistant')?.content ?? [];
+    // No reply is kept, since its signed reasoning is valid only after the history that it was written for.
+    // A result can't stand without its reply, so it becomes a notice.
+    const kept = this.#messages.slice(start).map((message) => {
+      const call = calls.find(
+        (part) => part.type === 'call' && message.role === 'tool' && part.id === message.callId,
+      );
+      return message.role === 'tool' && call?.type === 'call'
+        ? resultAsNotice(call, message.content)
+        : message;
+    });
+    // After damage the count can be off, and begin at a result whose call is lost.
     while (kept[0]?.role === 'tool') kept.shift();
     this.#restart([noticeMessage('summary', summaryNotice(summary)), ...kept]);
   }
@@ -265,6 +297,29 @@ function toolMessage(
 
 function noticeMessage(label: string, text: string): ModelMessage {
   return { role: 'user', content: [{ type: 'text', text: noticeText(label, text) }] };
+}
+
+function resultAsNotice({ name, args }: ToolCall, content: InputPart[]): ModelMessage {
+  const text = `Your call ${name} ${JSON.stringify(args).slice(0, 300).toWellFormed()} gave:\n${textOf({ content })}`;
+  return { role: 'user', content: withText(content, noticeText('result', text)) };
+}
+
+function shortened(message: ModelMessage, length: number): ModelMessage {
+  const text = textOf(message);
+  if (message.role === 'assistant' || text.length <= length) return message;
+  const gap =
+    '\n[The middle is left out: it does not fit in your context. Ask for smaller parts, one at a time.]\n';
+  const end = Math.floor(length / 4);
+  const cut = text.slice(0, length - end - gap.length) + gap + text.slice(-end);
+  return { ...message, content: withText(message.content, cut.toWellFormed()) };
+}
+
+function withText(content: InputPart[], text: string): InputPart[] {
+  return [{ type: 'text', text }, ...content.filter(({ type }) => type === 'image')];
+}
+
+export function textOf({ content }: { content: readonly (InputPart | AssistantPart)[] }): string {
+  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n\n');
 }
 
 /** Reasoning alone is no reply, and providers refuse to take it back as one. */

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { TurnFailure } from '../../agent/engine.ts';
+import { unlessInterrupted } from '../../agent/gate.ts';
 import type { ModelError } from '../../models/model.ts';
 import type { TurnContext } from './turn-context.ts';
 
@@ -17,6 +18,8 @@ export function modelFailure({ message, remedy, retryAfterMs }: ModelError): Tur
 
 /** The retries of one request. The budget counts waits as planned, so a laptop's sleep does not use it up. */
 export class Retries {
+  /** What the request last failed with, if it is being retried. */
+  lastError: ModelError | undefined;
   readonly #context: TurnContext;
   #count = 0;
   #waitedMs = 0;
@@ -30,14 +33,35 @@ export class Retries {
     return error.kind === 'transient' && this.#waitedMs + this.#delay(error) <= budgetMs;
   }
 
-  /** Ends early when the turn is aborted. */
+  /** Ends early when the turn is aborted, or the user chooses another model. */
   async wait(error: ModelError): Promise<void> {
     const { turn } = this.#context;
     const delay = this.#delay(error);
+    this.lastError = error;
     this.#count++;
     this.#waitedMs += delay;
     turn.setActivity({ kind: 'retrying', until: Date.now() + delay, cause: error.message });
-    await setTimeout(delay, undefined, { signal: turn.signal }).catch(() => {});
+    const over = new AbortController();
+    const waiting = setTimeout(delay, undefined, { signal: over.signal }).catch(() => {});
+    await unlessInterrupted(turn, () => turn.signal.aborted || this.isModelReplaced, waiting);
+    over.abort();
+    await this.followChosenModel();
+  }
+
+  /** The user has given up on the failing model. */
+  get isModelReplaced(): boolean {
+    return this.lastError !== undefined && this.#context.turn.chosenModel !== this.#context.modelId;
+  }
+
+  /** One that this engine can't run, such as an outside agent, ends the turn. Continue then starts it. */
+  async followChosenModel(): Promise<void> {
+    if (!this.lastError || !this.isModelReplaced) return;
+    const modelId = this.#context.turn.chosenModel;
+    const resolved = await this.#context.resolveModel(modelId);
+    if ('error' in resolved) throw modelFailure(this.lastError);
+    Object.assign(this.#context, { modelId, model: resolved.model });
+    this.lastError = undefined;
+    this.#count = this.#waitedMs = 0;
   }
 
   #delay({ retryAfterMs = 0 }: ModelError): number {

@@ -1,6 +1,6 @@
 import { queuedNotice } from '../../agent/engine.ts';
 import { passGate, unlessInterrupted } from '../../agent/gate.ts';
-import { shownEnd } from '../../protocol/turn.ts';
+import { type CallKind, shownEnd } from '../../protocol/turn.ts';
 import type { PreparedCalls, ToolOutcome } from '../../tools/tool.ts';
 import {
   type Call,
@@ -15,18 +15,28 @@ import {
 } from './calls.ts';
 import type { TurnContext } from './turn-context.ts';
 
-/** Most commands end sooner, and the model is better off with their whole result. */
+/** Calls of these kinds can take long, so steering does not wait for them. */
+const slowKinds: CallKind[] = ['command', 'fetch', 'other'];
+/** Most of them end sooner, and the model is better off with their whole result. */
 const backgroundAfterMs = 300;
 
 /** One call, or consecutive edits: approved together, and never split by steering. */
 type Group = [Call, ...Call[]];
 
+interface Started {
+  group: Group;
+  work: Promise<ToolOutcome[]>;
+  /** The end of what it has printed. */
+  output: string;
+}
+
 /** Why the remaining calls of a reply do not run. */
-type Halt = 'steered' | 'denied' | 'stopped';
+type Halt = 'steered' | 'denied' | 'stopped' | 'failed';
 
 const notRun = {
   steered: 'Not run, because the user sent a message first.',
   denied: 'Not run, because the user denied an earlier call.',
+  failed: 'Not run, because an edit before it failed. Put that right, then send this call again.',
   stopped: 'Not started: the turn was stopped first.',
 };
 
@@ -35,7 +45,7 @@ export class Scheduler {
   readonly #context: TurnContext;
   readonly #background: Background;
   readonly #deferred: Deferred;
-  readonly #reads: { group: Group; work: Promise<ToolOutcome[]> }[] = [];
+  readonly #reads: Started[] = [];
 
   constructor(context: TurnContext, background: Background, deferred: Deferred) {
     this.#context = context;
@@ -48,11 +58,15 @@ export class Scheduler {
     this.#context.turn.setActivity({ kind: 'tools' });
     let halt: Halt | undefined;
     for (const group of groupsOf(calls)) {
-      if (group[0].description.effect !== 'read') await this.#finishReads();
-      halt = isResume(group[0]) ? await this.#resume(group[0]) : await this.#admit(group);
+      if (group[0].description.effect !== 'read') await this.#await(this.#reads.splice(0));
+      halt = followsFailedEdit(group[0], calls)
+        ? 'failed'
+        : isResume(group[0])
+          ? await this.#resume(group[0])
+          : await this.#admit(group);
       if (halt) break;
     }
-    await this.#finishReads();
+    await this.#await(this.#reads.splice(0));
     const left = calls.filter(({ result }) => !result);
     if (halt) this.#skip(left, halt);
     return halt;
@@ -94,12 +108,12 @@ export class Scheduler {
       .filter(isChange)
       .map(({ request }) => ({ type: 'change/start', callId: request.id }) as const);
     turn.record(...starts, ...setStatus(group, 'running'));
-    let output = '';
-    const work = prepared.run({
+    const started: Started = { group, output: '', work: Promise.resolve([]) };
+    started.work = prepared.run({
       turnId: turn.id,
       signal: turn.signal,
       onOutput(text) {
-        output = shownEnd(output, text);
+        started.output = shownEnd(started.output, text);
         turn.streamOutput(first.request.id, text);
       },
       ask: (questions) => turn.ask(questions),
@@ -107,19 +121,32 @@ export class Scheduler {
       record: (...events) => session.record(...events),
     });
     if (first.description.effect === 'read') {
-      this.#reads.push({ group, work });
+      this.#reads.push(started);
       return undefined;
     }
-    const outcomes = await (first.description.kind === 'command'
-      ? unlessInterrupted(
-          turn,
-          () => turn.steeringPending && turn.settings.deferChanges,
-          work,
-          backgroundAfterMs,
-        )
-      : work);
-    this.#finish(group, outcomes ?? [this.#background.adopt(first, work, output)]);
-    return outcomes ? undefined : 'steered';
+    await this.#await([started]);
+    return first.status === 'background' ? 'steered' : undefined;
+  }
+
+  /** Gives each its result, or moves it to the background if steering would have to wait for it. */
+  async #await(all: Started[]): Promise<void> {
+    const { turn } = this.#context;
+    const isSteered = () => turn.steeringPending && turn.settings.deferChanges;
+    const outcomes = await Promise.all(
+      all.map(({ group: [first], work }) =>
+        slowKinds.includes(first.description.kind)
+          ? unlessInterrupted(turn, isSteered, work, backgroundAfterMs)
+          : work,
+      ),
+    );
+    const results = all.flatMap(
+      ({ group: [first], work, output }, index): Result[] =>
+        outcomes[index] ?? [this.#background.adopt(first, work, output)],
+    );
+    this.#finish(
+      all.flatMap(({ group }) => group),
+      results,
+    );
   }
 
   async #resume(call: Call): Promise<Halt | undefined> {
@@ -154,13 +181,6 @@ export class Scheduler {
     this.#finish(calls, results);
   }
 
-  async #finishReads(): Promise<void> {
-    const reads = this.#reads.splice(0);
-    const calls = reads.flatMap(({ group }) => group);
-    const outcomes = await Promise.all(reads.map(({ work }) => work));
-    this.#finish(calls, outcomes.flat());
-  }
-
   #finishAll(calls: Call[], result: Result): void {
     const results = calls.map(() => result);
     this.#finish(calls, results);
@@ -174,7 +194,14 @@ export class Scheduler {
       return finish(call, result, this.#context.session.blobs);
     });
     this.#context.turn.record(...events);
+    this.#context.recordJobs();
   }
+}
+
+/** A command after an edit was written for the edited files. */
+function followsFailedEdit(call: Call, calls: Call[]): boolean {
+  const failed = ({ description, status }: Call) => description.effect === 'edit' && status === 'failed';
+  return call.description.effect === 'change' && calls.some(failed);
 }
 
 function groupsOf(calls: Call[]): Group[] {
@@ -187,7 +214,7 @@ function groupsOf(calls: Call[]): Group[] {
   return groups;
 }
 
-/** The commands of one turn that steering moved to the background. The turn stays open for them. */
+/** The calls of one turn that steering moved to the background. The turn stays open for them. */
 export class Background {
   readonly #context: TurnContext;
   readonly #commands = new Set<Promise<void>>();
@@ -210,7 +237,7 @@ export class Background {
       .then(() => void this.#commands.delete(ending));
     this.#commands.add(ending);
     const text =
-      'Still running: this command was moved to the background because the user sent a message. ' +
+      'Still running: this call was moved to the background because the user sent a message. ' +
       `A notice will report its ending. ${output ? `The end of its output so far:\n${output}` : 'No output so far.'}`;
     return { status: 'background', text, shown: { output } };
   }
@@ -242,7 +269,7 @@ export class Background {
       showResult(call, outcome, session.blobs),
       queuedNotice(
         `background command ${call.request.id}`,
-        `Ended: ${call.description.title}\n${outcome.text}`,
+        `Ended: ${call.description.title}\n${outcome.text}${outcome.images?.length ? '\n[Its images are left out. Call it again to see them.]' : ''}`,
       ),
     );
   }

@@ -95,7 +95,15 @@ export class EditWriter {
         : original.blob && decodeText(blobs.get(original.blob), host.editor.encoding(place.real));
     const { added, removed } = diffTexts(first ?? '', after);
     const { path, name } = original.place;
-    context.record({ type: 'file/change', path, name, edit: written.edit, added, removed });
+    context.record({
+      type: 'file/change',
+      path,
+      name,
+      edit: written.edit,
+      added,
+      removed,
+      unsaved: written.unsaved || undefined,
+    });
 
     if (!written.unsaved) return done(`${before === undefined ? 'Created' : 'Edited'} ${place.name}.`);
     const note = t(

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { agentsOfSuite, heldCommands } from '../../support/agent.ts';
 
 describe('the check command', () => {
@@ -38,12 +39,70 @@ describe('the check command', () => {
       (await agent.run(index))(false);
       const repair = await agent.model.next();
       assert.match(repair.newUserTexts.join(), /the output/);
-      repair.reply('tried');
+      await agent.changeSomething(repair);
     }
     (await agent.run(2))(false);
     await agent.idle();
     assert.deepEqual([agent.rows(), agent.session.queue().hold.reason], [['A'], 'check-failed']);
     assert.equal(agent.session.entries(0).at(-1).turn.check, 'failed');
+  });
+
+  it('does not run again when a repair has changed nothing', async () => {
+    const agent = open();
+    await agent.changeSomething(await agent.start('task', 'A'));
+    (await agent.run(0))(false);
+    (await agent.model.next()).reply('I can’t');
+    assert.deepEqual([(await agent.ending()).failure.reason, agent.runs.length], ['check-failed', 1]);
+    await agent.complete(await agent.start('what went wrong?'));
+    assert.deepEqual([agent.runs.length, agent.rows()], [1, ['A']]);
+  });
+
+  it('runs on Continue, for files that the user has mended', async () => {
+    const agent = open();
+    await agent.changeSomething(await agent.start('task', 'A'));
+    (await agent.run(0))(false);
+    (await agent.model.next()).reply('I can’t');
+    await agent.idle();
+    (await agent.continue()).reply('done');
+    (await agent.run(1))(true);
+    assert.deepEqual((await agent.model.next()).newUserTexts, ['A']);
+  });
+
+  it('covers what a turn that Send Now replaced had changed, and so does its failure', async () => {
+    const agent = open();
+    (await agent.start('task', 'A', 'B', 'C')).call('write_file', { path: 'b.txt', content: 'x' }).end();
+    await agent.model.next();
+    await agent.sendNow('A');
+    (await agent.model.next()).reply('nothing to change');
+    (await agent.run(0))(false);
+    await agent.model.next();
+    await agent.sendNow('B');
+    (await agent.model.next()).reply('nothing to change');
+    await agent.idle();
+    assert.deepEqual(
+      [agent.rows(), agent.session.queue().hold.reason, agent.runs.length],
+      [['C'], 'check-failed', 1],
+    );
+  });
+
+  it('does not pass for an edit that is only in an unsaved tab', async () => {
+    const agent = open();
+    const { unsaved } = agent.workspace.state;
+    agent.write('a.txt', 'one\n');
+    unsaved.set(join(agent.project, 'a.txt'), 'one\ntyped\n');
+    (await agent.start('task', 'A'))
+      .call('edit_file', { path: 'a.txt', oldText: 'one', newText: 'two' })
+      .end();
+    (await agent.model.next()).reply('done');
+    assert.match((await agent.ending()).failure.message, /did not run.*a\.txt/);
+    assert.deepEqual(
+      [agent.entries('turn-end')[0].turn.check, agent.runs, agent.rows()],
+      [undefined, [], ['A']],
+    );
+    unsaved.clear();
+    (await agent.continue()).reply('done');
+    (await agent.run(0))(true);
+    assert.deepEqual((await agent.model.next()).newUserTexts, ['A']);
   });
 
   it('is given up when the session switches it off, and the queue goes on', async () => {

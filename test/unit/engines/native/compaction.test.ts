@@ -12,15 +12,16 @@ describe('compaction', () => {
     first.reply('noted');
     (await model.next()).call('read_file', { path: 'a.txt' }).end({ input: 120_000 });
     const summary = await model.next();
-    assert.match(summary.userTexts[0], /the task[^]*an amendment[^]*alpha/);
+    assert.match(summary.userTexts[0], /the task[^]*an amendment[^]*read_file/);
     assert.equal(agent.status().running.activity.kind, 'compacting');
     await agent.steer('typed meanwhile');
     await agent.queue('a row');
     summary.reply('SUMMARY');
     const next = await model.next();
     assert.match(next.userTexts[0], /SUMMARY/);
-    assert.deepEqual(next.userTexts.slice(1), ['typed meanwhile']);
-    assert.equal(next.request.messages.length, 2);
+    assert.match(next.userTexts[1], /read_file {"path":"a.txt"} gave:\n.*alpha/);
+    assert.deepEqual(next.userTexts.slice(2), ['typed meanwhile']);
+    assert.equal(next.request.messages.length, 3);
     assert.match(next.request.system, /You are Tiller/);
     assert.equal(agent.items().length, 1);
   });
@@ -140,7 +141,7 @@ describe('compaction', () => {
     (await model.next()).fail('fatal');
     await agent.until(() => agent.status().continuable);
     (await agent.continue()).reply('SUMMARY');
-    const [summary, steering] = (await model.next()).userTexts;
+    const [summary, _result, steering] = (await model.next()).userTexts;
     assert.deepEqual([summary.includes('SUMMARY'), steering], [true, 'carried']);
   });
 
@@ -148,5 +149,82 @@ describe('compaction', () => {
     await agent.queue('/compact');
     assert.equal((await agent.ending()).outcome, 'completed');
     assert.deepEqual([model.requests.length, agent.entries('note').length], [0, 1]);
+  });
+
+  it('never takes a summary that was cut, and holds the queue if a shorter one is cut too', async () => {
+    await agent.complete(await agent.start('old'));
+    (await agent.start('/compact', 'A')).text('- Task: the user wan').end({ stop: 'length' });
+    const again = await model.next();
+    assert.match(again.userTexts[0], /at most 200 words/);
+    again.text('- Task: the').end({ stop: 'length' });
+    assert.equal((await agent.ending()).failure.reason, 'output-limit');
+    assert.deepEqual([agent.rows(), agent.entries('context')], [['A'], []]);
+  });
+
+  describe('in a small context', () => {
+    const lines = (name) => `${name} starts\n${'some words in a line\n'.repeat(1700)}${name} ends`;
+    const sizeOf = ({ request }) => JSON.stringify(request).length / 4;
+    /** Refuses what a server with 32,768 tokens would, and resolves to the next request that is not for a summary. */
+    function nextThatFits() {
+      return new Promise((resolve) =>
+        model.respond((step) => {
+          if (sizeOf(step) > 32_768) step.fail('context-overflow');
+          else if (isSummary(step)) step.reply('SUMMARY');
+          else {
+            model.respond();
+            resolve(step);
+          }
+        }),
+      );
+    }
+    beforeEach(() => (model.contextWindow = 32_768));
+
+    it('shows the model a part of each large result, and lets it replace none of those files', async () => {
+      const step = await agent.start('the task');
+      for (const name of ['x', 'y', 'z']) {
+        agent.write(name, lines(name));
+        step.call('read_file', { path: name });
+      }
+      step.call('read_file', { path: 'a.txt' }).end();
+      const next = await nextThatFits();
+      assert.equal(next.userTexts[0], 'the task');
+      ['x', 'y', 'z'].forEach((name, index) =>
+        assert.match(next.results[index], new RegExp(`${name} starts[^]*smaller parts`)),
+      );
+      assert.match(next.results[3], /alpha\n$/);
+      next.call('write_file', writing('x')).end();
+      assert.match((await nextThatFits()).results[0], /Read it before/);
+    });
+
+    it('keeps a denial’s reason, and a steer that a large one follows, word for word', async () => {
+      await agent.call('configureSession', { mode: 'ask' });
+      (await agent.start()).call('write_file', writing('b.txt')).end({ input: 30_000 });
+      await agent.call('answerApproval', {
+        cardId: await agent.card(),
+        decision: 'deny',
+        reason: 'Use c.txt',
+      });
+      const summary = await model.next();
+      const large = 'word '.repeat(15_000);
+      for (const text of ['Keep the name', large]) await agent.steer(text);
+      summary.reply('SUMMARY');
+      const next = await nextThatFits();
+      assert.match(next.userTexts[1], /Their reason: Use c\.txt/);
+      assert.deepEqual(next.userTexts.slice(2), ['Keep the name', large]);
+    });
+
+    for (const contextWindow of [32_768, 128_000]) {
+      it(`fails only the turn of a paste that is too long, with a size of ${contextWindow} assumed`, async () => {
+        model.contextWindow = contextWindow;
+        void nextThatFits();
+        await agent.send(`START ${'word '.repeat(32_000)} END`);
+        assert.match((await agent.ending()).failure.message, /Continue to send only/);
+        await agent.send('hi');
+        const next = await nextThatFits();
+        assert.match(next.userTexts[0], /^START[^]*left out[^]*END$/);
+        await agent.complete(next);
+        assert.match(agent.entries('note')[0].text, /middle was left out/);
+      });
+    }
   });
 });

@@ -65,10 +65,9 @@ describe('the model’s history', () => {
 
   it('keeps no result without its call, whatever a compaction counted', () => {
     const compaction = { type: 'context/compact', summary: 'so far', keep: 2 };
-    assert.deepEqual(
-      textsAfter(user('go'), says(call('a')), result('a'), user('next'), compaction).slice(1),
-      ['next'],
-    );
+    const [, kept, next] = textsAfter(user('go'), says(call('a')), result('a'), user('next'), compaction);
+    assert.match(kept, /^<notice label="result">\n.*run_command.*\nresult a/);
+    assert.equal(next, 'next');
   });
 
   it('joins the replies that an outside agent gave in a row', () => {

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { mock } from 'node:test';
 import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
@@ -248,5 +250,27 @@ describe('steering in the engine', () => {
         assert.equal((await model.next()).userTexts.at(-1), text);
       }
     });
+  });
+
+  it('passes a slow page, whose text comes later as a notice', async () => {
+    const server = createServer();
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    try {
+      (await agent.start())
+        .call('fetch_page', { url: `http://127.0.0.1:${server.address().port}/` })
+        .call('write_file', writing('b.txt'))
+        .end();
+      const [, response] = await once(server, 'request');
+      await agent.steer('S');
+      const steered = await model.next();
+      assert.deepEqual([steered.newUserTexts, agent.statuses()], [['S'], ['background', 'deferred']]);
+      steered.reply('noted');
+      response.end('the page');
+      const last = await model.next();
+      assert.match(last.newUserTexts[0], /the page/);
+      await agent.complete(last);
+    } finally {
+      server.close().closeAllConnections();
+    }
   });
 });

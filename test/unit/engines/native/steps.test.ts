@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
+import { agent, hold, model, openAgent, useAgent, writing } from '../../../support/agent.ts';
+import { ScriptedModel } from '../../../support/scripted-model.ts';
 
 describe('the steps of a turn', () => {
   useAgent();
@@ -107,6 +108,124 @@ describe('the steps of a turn', () => {
     });
     await agent.queue('task');
     assert.equal((await agent.ending()).outcome, 'completed');
+  });
+
+  describe('with the same call again and again', () => {
+    const insert = { path: 'a.txt', oldText: 'alpha', newText: 'alpha\nmore' };
+    /** Plays these steps, then answers. Resolves to the turn's ending. */
+    async function play(count, make) {
+      model.respond((step) =>
+        model.requests.length > count ? step.reply('done') : make(step, model.requests.length).end(),
+      );
+      await agent.queue('task');
+      return agent.ending();
+    }
+
+    it('warns of an edit that keeps succeeding, and then ends the turn, whatever is read between', async () => {
+      const ending = await play(50, (step, n) =>
+        step.call('edit_file', insert).call('read_file', { path: 'a.txt', limit: n }),
+      );
+      assert.match(ending.failure.message, /same edit_file call/);
+      assert.match(model.requests[3].newUserTexts[0], /3 times, and it ran each time/);
+      assert.equal(agent.read('a.txt').match(/more/g).length, 5);
+    });
+
+    it('ends a turn that edits back and forth, or repeats a command whose output varies', async () => {
+      const swap = (n) =>
+        n % 2 ? { oldText: 'alpha', newText: 'beta' } : { oldText: 'beta', newText: 'alpha' };
+      assert.equal(
+        (await play(50, (step, n) => step.call('edit_file', { path: 'a.txt', ...swap(n) }))).outcome,
+        'failed',
+      );
+      const command = 'echo >> count; wc -l count';
+      assert.match(
+        (await play(50, (step) => step.call('run_command', { command }))).failure.message,
+        /same run_command/,
+      );
+    });
+
+    it('counts failures across the commands that look around between them', async () => {
+      const ending = await play(50, (step, n) =>
+        n % 2
+          ? step.call('run_command', { command: 'echo $$; exit 1' })
+          : step.call('run_command', { command: `ls # ${n}` }),
+      );
+      assert.match(ending.failure.message, /same failing run_command/);
+      assert.equal(model.requests.length, 9);
+    });
+
+    it('lets a cycle of edits and tests pass', async () => {
+      const ending = await play(30, (step, n) =>
+        n % 2
+          ? step.call('write_file', writing(`${n}.txt`))
+          : step.call('run_command', { command: 'exit 1' }),
+      );
+      assert.deepEqual([ending.outcome, agent.events('notice')], ['completed', []]);
+    });
+
+    it('lets a job be polled, and anything else between waits', async () => {
+      const poll = (step, n) => {
+        if (n === 1) return step.call('run_command', { ...hold, background: true });
+        if (n < 15) return step.call('jobs', { id: 1 });
+        return n % 2
+          ? step.call('run_command', { command: 'sleep 0' })
+          : step.call('read_file', { path: 'a.txt' });
+      };
+      assert.deepEqual([(await play(30, poll)).outcome, agent.events('notice')], ['completed', []]);
+    });
+  });
+
+  it('runs no command after an edit that failed, but does read', async () => {
+    (await agent.start())
+      .call('edit_file', { path: 'a.txt', oldText: 'missing', newText: 'x' })
+      .call('read_file', { path: 'a.txt' })
+      .call('run_command', { command: 'echo > ran' })
+      .end();
+    assert.match((await model.next()).results[2], /an edit before it failed/);
+    assert.deepEqual([agent.statuses(), agent.has('ran')], [['failed', 'done', 'not-started'], false]);
+  });
+
+  it('tells the model, after a restart, that its job has ended', async () => {
+    (await agent.start()).call('run_command', { ...hold, background: true }).end();
+    await agent.complete(await model.next());
+    const next = openAgent({ root: agent.root, project: agent.project, sessionId: agent.session.id });
+    try {
+      next.session.takeOver();
+      const step = await next.start('again');
+      assert.match(step.newUserTexts[0], /Job 1 \(node hold\.cjs\) is no longer running/);
+      await next.complete(step);
+      assert.deepEqual((await next.start('more')).newUserTexts, ['more']);
+    } finally {
+      await next.dispose();
+    }
+  });
+
+  describe('whose model keeps failing', () => {
+    let both;
+    const other = new ScriptedModel();
+    beforeEach(() => {
+      const resolveModel = (id) => (id === 'other/m' ? { model: other } : both.model.resolve(id));
+      both = openAgent({ resolveModel });
+    });
+    afterEach(() => both.dispose());
+
+    for (const [when, retryAfterMs] of Object.entries({ 'it waits': 600_000, 'a retry hangs': 0 })) {
+      it(`goes over to the model that the user chooses while ${when}`, async () => {
+        (await both.start()).fail('transient', { retryAfterMs });
+        await (retryAfterMs ? both.doing('retrying') : both.model.next());
+        await both.call('configureSession', { model: 'other/m' });
+        const step = await other.next();
+        assert.deepEqual(step.userTexts, ['task']);
+        await both.complete(step);
+      });
+    }
+
+    it('ends with its failure if the choice is one that can’t take over', async () => {
+      (await both.start()).fail('transient', { retryAfterMs: 600_000, message: 'Down.' });
+      await both.doing('retrying');
+      await both.call('configureSession', { model: 'agent/x' });
+      assert.equal((await both.ending()).failure.message, 'Down.');
+    });
   });
 
   it('does not take an empty reply for an answer', async () => {
