@@ -4,7 +4,7 @@ import { readPermission } from '../files/permissions.ts';
 import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
 import { globMatcher } from './glob.ts';
-import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
+import { ripgrep, rootsOf, scopeOf, unreadableNote } from './ripgrep.ts';
 
 const shownFiles = 400;
 const countedFiles = 100_000;
@@ -34,6 +34,8 @@ async function list(host: ToolHost, roots: Place[], pattern: string | undefined,
   const matches = globMatcher(pattern);
   const names: string[] = [];
   let complete = true;
+  let note = '';
+  const onUnreadable = () => (note = `\n${unreadableNote}`);
   for (const root of roots) {
     const scope = scopeOf(root);
     const onLine = (path: string) => {
@@ -45,9 +47,10 @@ async function list(host: ToolHost, roots: Place[], pattern: string | undefined,
       cwd: scope.cwd,
       signal,
       onLine,
+      onUnreadable,
     });
   }
-  if (complete && names.length <= shownFiles) return names.sort().join('\n') || 'No files match.';
+  if (complete && names.length <= shownFiles) return (names.sort().join('\n') || 'No files match.') + note;
 
   // The shallowest files say most about a project.
   const byDepth = [...Map.groupBy(names, (name) => name.split('/').length)].sort(([a], [b]) => a - b);
@@ -56,9 +59,11 @@ async function list(host: ToolHost, roots: Place[], pattern: string | undefined,
     name.split('/').slice(0, -1).slice(0, 2).join('/'),
   );
   const largest = [...folders].sort(([, a], [, b]) => b.length - a.length).slice(0, 30);
-  return [
-    ...ordered.slice(0, shownFiles).sort(),
-    '[There are more. Narrow the pattern or the path. Not shown:]',
-    ...largest.map(([folder, rest]) => `${folder || '.'}/ (${rest.length} files)`),
-  ].join('\n');
+  return (
+    [
+      ...ordered.slice(0, shownFiles).sort(),
+      '[There are more. Narrow the pattern or the path. Not shown:]',
+      ...largest.map(([folder, rest]) => `${folder || '.'}/ (${rest.length} files)`),
+    ].join('\n') + note
+  );
 }

@@ -9,7 +9,7 @@ const timeoutSeconds = 30;
 
 const commonArguments = [
   '--no-config',
-  '--no-messages',
+  '--no-ignore-messages',
   '--hidden',
   '--no-require-git',
   '--path-separator=/',
@@ -45,9 +45,13 @@ export interface RipgrepRun {
   signal: AbortSignal;
   /** Returns whether it wants more. */
   onLine(line: string): boolean;
+  /** Some files could not be read. The others were. */
+  onUnreadable?: () => void;
 }
 
-/** Resolves to false if it stopped before the end. */
+export const unreadableNote = '[Some files or folders could not be read, and were skipped.]';
+
+/** Resolves to false if it stopped before the end. Rejects if it failed, which must never pass for no results. */
 export function ripgrep(editor: Editor, run: RipgrepRun): Promise<boolean> {
   const { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot } = process.env;
   const child = spawn(editor.ripgrep, [...commonArguments, ...run.args], {
@@ -71,9 +75,16 @@ export function ripgrep(editor: Editor, run: RipgrepRun): Promise<boolean> {
     if (!wanted) child.kill();
   });
   return new Promise((resolve, reject) => {
-    child.on('error', reject).on('close', (code) => {
-      if (code === 2 && complaint.includes('regex')) reject(new Error(complaint.trim()));
-      else resolve(wanted && code !== null);
+    const fail = (cause: string) => reject(new Error(`ripgrep failed, so there is no result: ${cause}`));
+    child.on('error', (error) => (run.signal.aborted ? reject(error) : fail(error.message)));
+    child.on('close', (code, signal) => {
+      // It exits with 1 when it finds nothing, and with 2 after any error, such as one file that it may not read.
+      const isPartial = code === 2 && /^rg: \.\/[^:]/.test(complaint) && run.args.at(-1) === './';
+      if (child.killed) resolve(false);
+      else if (code === 0 || (code === 1 && !complaint) || isPartial) {
+        if (isPartial) run.onUnreadable?.();
+        resolve(wanted);
+      } else fail(complaint.trim() || `it ended with ${code ?? signal}`);
     });
   });
 }

@@ -8,7 +8,7 @@ import { outputPlace, readPermission } from '../files/permissions.ts';
 import type { ToolHost } from '../host.ts';
 import { done, type Tool } from '../tool.ts';
 import { globMatcher } from './glob.ts';
-import { ripgrep, rootsOf, scopeOf } from './ripgrep.ts';
+import { ripgrep, type RipgrepRun, rootsOf, scopeOf, unreadableNote } from './ripgrep.ts';
 
 const resultLength = 20_000;
 
@@ -57,14 +57,22 @@ async function search(host: ToolHost, roots: Place[], query: Query, signal: Abor
     return length < resultLength;
   };
   let complete = true;
-  for (const root of roots) complete &&= await searchRoot(host, root, query, collect, signal);
+  let note = '';
+  const common = { signal, onUnreadable: () => (note = `\n${unreadableNote}`) };
+  for (const root of roots) complete &&= await searchRoot(host, root, query, collect, common);
   const files = [...Map.groupBy(found, ({ name }) => name)].sort(([a], [b]) => (a < b ? -1 : 1));
   const blocks = files.map(([name, lines]) => [name, ...lines.map(({ line }) => line)].join('\n'));
   if (!complete) blocks.push('[Stopped early. Narrow the pattern, the path or the glob.]');
-  return blocks.join('\n\n') || 'No matches.';
+  return (blocks.join('\n\n') || 'No matches.') + note;
 }
 
-async function searchRoot(host: ToolHost, root: Place, query: Query, collect: Collect, signal: AbortSignal) {
+async function searchRoot(
+  host: ToolHost,
+  root: Place,
+  query: Query,
+  collect: Collect,
+  common: Pick<RipgrepRun, 'signal' | 'onUnreadable'>,
+) {
   const { cwd, target, nameOf } = scopeOf(root);
   const matches = globMatcher(query.glob);
   // A root that is itself secret was asked about.
@@ -81,7 +89,7 @@ async function searchRoot(host: ToolHost, root: Place, query: Query, collect: Co
       const end = output.indexOf('\0');
       return end < 0 || take(output.slice(0, end), output.slice(end + 1));
     };
-    return ripgrep(host.editor, { args: [...queryArguments(query), ...args], cwd, input, signal, onLine });
+    return ripgrep(host.editor, { ...common, args: [...queryArguments(query), ...args], cwd, input, onLine });
   };
 
   for (const path of unsaved) {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { symlinkSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { globMatcher } from '../../../../src/tools/search/glob.ts';
 import { call, openToolbox } from '../kit.ts';
@@ -20,6 +20,42 @@ const runner =
   (kit, name) =>
   async (args = {}) =>
     (await kit.run(call(name, args))).text;
+
+describe('a ripgrep that fails', () => {
+  async function outcomesWith(script) {
+    const kit = openToolbox(project);
+    kit.workspace.editor.ripgrep = kit.path('../rg');
+    if (script) {
+      kit.put('../rg', `#!/bin/sh\n${script}\n`);
+      chmodSync(kit.path('../rg'), 0o755);
+    }
+    return [await kit.call('search', { pattern: 'needle' }), await kit.call('list_files', {})];
+  }
+
+  for (const [how, script, cause] of [
+    ['is missing', undefined, /ENOENT/],
+    ['lacks a library', 'exit 53', /ended with 53/],
+    ['is refused by the loader', 'echo GLIBC not found >&2; exit 1', /GLIBC not found/],
+    ['crashes halfway', 'echo ./a; kill -ILL $$', /SIGILL/],
+    ["can't read the folder", 'echo rg: ./: Permission denied >&2; exit 2', /Permission denied/],
+  ]) {
+    it(`gives an error, not an empty result, when it ${how}`, async function () {
+      if (script && process.platform === 'win32') this.skip();
+      for (const { status, text } of await outcomesWith(script)) {
+        assert.equal(status, 'failed');
+        assert.match(text, cause);
+      }
+    });
+  }
+
+  it('says so when it had to skip some files', async function () {
+    if (process.platform === 'win32') this.skip();
+    for (const { status, text } of await outcomesWith('echo rg: ./data: Permission denied >&2; exit 2')) {
+      assert.equal(status, 'done');
+      assert.match(text, /could not be read/);
+    }
+  });
+});
 
 describe('list_files', () => {
   it('leaves out ignored files, whatever the pattern', async () => {
