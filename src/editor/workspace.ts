@@ -8,7 +8,7 @@ import { terminalVariables } from '../checkout/environment.ts';
 import type { RuntimeParts } from '../runtime/runtime.ts';
 import type { Editor, Policy, ToolHost } from '../tools/host.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
-import { openDocuments, realPathOf, unsavedBufferOf } from './documents.ts';
+import { hasUnsavedView, openDocuments, realPathOf, unsavedBufferOf, watchTab } from './documents.ts';
 import { log, logError, plain } from './log.ts';
 import { freezeSelection } from './references/editor-text.ts';
 import { watchSettings } from './settings.ts';
@@ -71,6 +71,8 @@ function createEditor(context: vscode.ExtensionContext): Editor {
       return document && unsavedBufferOf(document);
     },
     unsavedPaths: () => unsaved().map(realPathOf),
+    hasUnsavedView,
+    watchTab,
     watchDiagnostics: async (paths, signal) =>
       (await import('./diagnostics.ts')).watchDiagnostics(paths, signal),
     warn(message) {

@@ -11,6 +11,20 @@ export interface ChangedFile {
   undone?: boolean;
 }
 
+/** Groups the files that moves connect. Undoing one end of a move alone would lose the file, or double it. */
+export function movedTogether(files: ChangedFile[]): ChangedFile[][] {
+  const cameFrom = (to: ChangedFile, { path }: ChangedFile) =>
+    to.edits.some((edit) => edit.movedFrom === path);
+  let groups: ChangedFile[][] = [];
+  for (const file of files) {
+    const joined = groups.filter((group) =>
+      group.some((each) => cameFrom(file, each) || cameFrom(each, file)),
+    );
+    groups = [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), file]];
+  }
+  return groups;
+}
+
 export interface TurnSummary {
   turnId: TurnId;
   /** The start of its prompt. */

@@ -105,6 +105,10 @@ export function shownEnd(output: string, more: string): string {
 export interface FileEdit {
   before?: BlobId;
   after?: BlobId;
+  /** A deleted file's permission bits. */
+  mode?: number;
+  /** For a file that a move created: the path whose deletion is the move's other half. */
+  movedFrom?: string;
 }
 
 export interface Question {

@@ -58,8 +58,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     checkRules: (command) => checkRules(workspace.policy, command),
     resolveReferences: (checkout, text, references) =>
       parts.resolveReferences(hostIn(checkout), text, references),
-    undoFile: async (checkout, file, blobs) =>
-      (await import('../tools/files/undo.ts')).undoFile(hostIn(checkout), file, blobs),
+    undoFiles: async (checkout, files, blobs) =>
+      (await import('../tools/files/undo.ts')).undoFiles(hostIn(checkout), files, blobs),
   });
   return {
     sessions,

@@ -35,7 +35,7 @@ export interface SessionHost {
    * if it has references or starts with a slash. Rejects with a `reference-not-found` Refusal that says which.
    */
   resolveReferences(checkout: Checkout, text: string, references: Reference[]): Promise<ResolvedReference[]>;
-  /** Takes a turn's edits out of a file. False if later changes overlap them; nothing is then written. */
-  undoFile(checkout: Checkout, file: ChangedFile, blobs: Blobs): Promise<boolean>;
+  /** Takes a turn's edits out of these files together. False if later changes overlap them; nothing is then written. */
+  undoFiles(checkout: Checkout, files: ChangedFile[], blobs: Blobs): Promise<boolean>;
   logError(error: unknown): void;
 }

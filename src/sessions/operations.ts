@@ -10,6 +10,7 @@ import {
   parseRequest,
   type UndoResult,
 } from '../protocol/operations.ts';
+import { movedTogether } from '../protocol/transcript.ts';
 import type { SessionHost } from './host.ts';
 import { storeAttachment } from './intake.ts';
 import type { Session } from './session.ts';
@@ -117,17 +118,17 @@ async function undoChanges(
   only: string | undefined,
 ): Promise<UndoResult> {
   const conflicts: UndoResult['conflicts'] = [];
-  for (const file of session.findTurn(turnId).files) {
-    if (file.undone || (only !== undefined && file.path !== only)) continue;
+  for (const files of movedTogether(session.findTurn(turnId).files.filter(({ undone }) => !undone))) {
+    if (only !== undefined && !files.some(({ path }) => path === only)) continue;
     const { loop } = session.owned();
-    const { path, name } = file;
-    if (await host.undoFile(session.checkout, file, session.blobs)) {
+    if (await host.undoFiles(session.checkout, files, session.blobs)) {
+      const names = files.map(({ name }) => name).join(' and ');
       loop.record([
-        { type: 'file/undo', turnId, path },
-        queuedNotice('undone', `The user undid an earlier turn's edits to ${name}.`),
+        ...files.map(({ path }) => ({ type: 'file/undo', turnId, path }) as const),
+        queuedNotice('undone', `The user undid an earlier turn's edits to ${names}.`),
       ]);
     } else {
-      conflicts.push({ path, name });
+      conflicts.push(...files.map(({ path, name }) => ({ path, name })));
     }
   }
   return { conflicts };

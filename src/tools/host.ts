@@ -1,10 +1,20 @@
 import type { Checkout } from '../checkout/checkout.ts';
+import type { Hunk } from './files/diff.ts';
 
 /** A file that has unsaved changes in an editor. */
 export interface UnsavedBuffer {
   text: string;
-  /** Leaves the buffer unsaved. False, with nothing changed, if it no longer holds `text`. */
-  replace(text: string): Promise<boolean>;
+  /** `hunks` lead to the new text. Leaves the buffer unsaved. False, with nothing changed, if it has changed since. */
+  replace(text: string, hunks: Hunk[]): Promise<boolean>;
+}
+
+/** A tab that has yet to load what was just written to its file. */
+export interface WatchedTab {
+  /** What it still shows. Undefined for a notebook. */
+  text: string | undefined;
+  visible: boolean;
+  /** False once it has loaded the file or closed. True if the user changes it before that. */
+  typedFirst: Promise<boolean>;
 }
 
 export interface Diagnostic {
@@ -50,6 +60,10 @@ export interface Editor {
   unsavedBuffer(realPath: string): UnsavedBuffer | undefined;
   /** The real paths of all such buffers. */
   unsavedPaths(): string[];
+  /** Whether a notebook, or another editor whose text can't be edited from here, has unsaved changes to the file. */
+  hasUnsavedView(realPath: string): boolean;
+  /** Call it straight after a write. Undefined if the file has no tab that is behind. */
+  watchTab(realPath: string, isOnDisk: (text: string) => boolean): WatchedTab | undefined;
   /** Learns the diagnostics that these files have before an edit. Undefined if no language server would report. */
   watchDiagnostics(paths: string[], signal: AbortSignal): Promise<DiagnosticsWatch | undefined>;
   /** Shows the user a translated sentence, and logs it. */

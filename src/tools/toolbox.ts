@@ -7,9 +7,11 @@ import { askUserQuestion } from './ask-user-question.ts';
 import { Jobs, jobsTool } from './commands/jobs.ts';
 import { runCommand } from './commands/run-command.ts';
 import { fetchPage } from './fetch-page.ts';
+import { Changes } from './files/changes.ts';
 import { planEdits } from './files/edit-plan.ts';
 import { type EditTool, editTools } from './files/edit-tools.ts';
 import { EditWriter } from './files/edit-writer.ts';
+import { deleteFileTool, moveFileTool } from './files/move-delete.ts';
 import { readFileTool } from './files/read-file.ts';
 import { type FileSession, Reads } from './files/reads.ts';
 import type { ToolHost } from './host.ts';
@@ -48,13 +50,16 @@ export class Toolbox {
     this.#mcpTools = mcpTools;
     const instructions = new NestedInstructions(host);
     this.#files = { host, blobs: session.blobs, reads: new Reads(), instructions };
-    this.#writer = new EditWriter(this.#files);
+    const changes = new Changes(this.#files);
+    this.#writer = new EditWriter(this.#files, changes);
     this.jobs = new Jobs(host.checkout, session);
     this.#builtIn = [
       readFileTool(this.#files),
       listFilesTool(host),
       searchTool(host, session.blobs),
       ...editTools(host.checkout),
+      moveFileTool(this.#files, changes),
+      deleteFileTool(this.#files, changes),
       runCommand(host, this.jobs),
       jobsTool(this.jobs),
       fetchPage,
@@ -111,6 +116,11 @@ export class Toolbox {
         }
       },
     };
+  }
+
+  /** A request is about to carry the results so far. Only then has the model seen the files that it read. */
+  resultsSent(): void {
+    this.#files.reads.resultsSent();
   }
 
   /** The model no longer has what it read, after a compaction or a cleared context. */

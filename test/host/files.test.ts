@@ -10,8 +10,14 @@ import { until } from '../support/until.ts';
 describe('the file tools in the editor', () => {
   let folder, toolbox;
   const path = (name) => join(folder, name);
-  const context = { turnId: 't', signal: new AbortController().signal, record() {} };
+  const events = [];
+  const context = {
+    turnId: 't',
+    signal: new AbortController().signal,
+    record: (...more) => events.push(...more),
+  };
   const run = async (name, args) => {
+    toolbox.resultsSent();
     const prepared = await toolbox.prepare([{ id: 'c', name, args }]);
     await prepared.getReady?.(context.signal);
     return (await prepared.run(context))[0].text;
@@ -60,6 +66,61 @@ describe('the file tools in the editor', () => {
     await edit('b.txt', 'two', '2');
     assert.equal(readFileSync(path('b.txt'), 'utf8'), 'one\r\n2\nthree\r\n');
     assert.equal(document.isDirty, false);
+  });
+
+  it('finish an edit only when the open tab has it', async () => {
+    const { document } = await open('open.txt', 'a <= b\n');
+    await edit('open.txt', '<=', '>=');
+    assert.deepEqual([document.getText(), document.isDirty], ['a >= b\n', false]);
+  });
+
+  for (const { where, at, expected } of [
+    { where: 'on another line', at: [1, 3], expected: 'a >= b\nend!' },
+    { where: 'on its line', at: [0, 6], expected: 'a >= b!\nend' },
+  ]) {
+    it(`keep an edit when the user types ${where} before the tab has loaded it`, async () => {
+      const name = `race-${at[0]}.txt`;
+      const editor = await open(name, 'a <= b\nend');
+      const prepared = await toolbox.prepare([
+        { id: 'c', name: 'edit_file', args: { path: path(name), oldText: '<=', newText: '>=' } },
+      ]);
+      // The editor has this before the write, and the extension host hears of it only after.
+      const typing = editor.edit((builder) => builder.insert(new vscode.Position(...at), '!'));
+      const [{ text }] = await prepared.run(context);
+      assert.equal(await typing, true);
+      assert.match(text, /unsaved/);
+      assert.equal(events.findLast(({ type }) => type === 'file/change').unsaved, true);
+      await editor.document.save();
+      assert.equal(readFileSync(path(name), 'utf8'), expected);
+    });
+  }
+
+  it('say so when that typing falls on the edit itself', async () => {
+    const editor = await open('clash.txt', 'first');
+    const prepared = await toolbox.prepare([
+      { id: 'c', name: 'edit_file', args: { path: path('clash.txt'), oldText: 'first', newText: 'other' } },
+    ]);
+    void editor.edit((builder) => builder.insert(new vscode.Position(0, 2), '!'));
+    const [{ status, text }] = await prepared.run(context);
+    assert.deepEqual([status, editor.document.getText()], ['failed', 'fi!rst']);
+    assert.match(text, /lacks your edit/);
+  });
+
+  it('edit an open notebook only while it is saved', async () => {
+    const cells = [{ cell_type: 'markdown', metadata: {}, source: ['a <= b'] }];
+    writeFileSync(path('a.ipynb'), JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 2 }));
+    const notebook = await vscode.workspace.openNotebookDocument(vscode.Uri.file(path('a.ipynb')));
+    await vscode.window.showNotebookDocument(notebook);
+    assert.match(await edit('a.ipynb', '<=', '>='), /^Edited \S+$/);
+    await until(() => assert.equal(notebook.cellAt(0).document.getText(), 'a >= b'));
+
+    const typing = new vscode.WorkspaceEdit();
+    typing.insert(notebook.cellAt(0).document.uri, new vscode.Position(0, 0), '!');
+    await vscode.workspace.applyEdit(typing);
+    await until(() => notebook.isDirty);
+    assert.match(await edit('a.ipynb', '>=', '=='), /unsaved changes/);
+    assert.match(readFileSync(path('a.ipynb'), 'utf8'), /"a >= b"/);
+    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
   });
 
   it('use the encoding that the file was opened with', async () => {

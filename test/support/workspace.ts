@@ -12,6 +12,7 @@ export function folderWorkspace(...dirs: string[]) {
     trusted: true,
     encoding: 'utf8',
     unsaved: new Map<string, string>(),
+    unsavedViews: [] as string[],
     allowedCommands: [] as string[],
     always: {
       command: [] as string[],
@@ -57,6 +58,8 @@ export function folderWorkspace(...dirs: string[]) {
       };
     },
     unsavedPaths: () => [...state.unsaved.keys()],
+    hasUnsavedView: (path) => state.unsavedViews.includes(path),
+    watchTab: () => undefined,
     async watchDiagnostics() {
       await state.delay();
       return () => () => state.delay().then(() => []);

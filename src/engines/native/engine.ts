@@ -197,6 +197,7 @@ class Steps implements TurnRun {
     if (!this.#replyDue || this.#needsRoom) return;
     if (history.messages.at(-1)?.role === 'assistant') turn.record(carryOn);
 
+    this.#context.toolbox.resultsSent();
     const reply = await streamReply(this.#context, this.#retries);
     const calls = this.#record(reply);
     if (reply.stop === 'aborted') await this.#retries.followChosenModel();

@@ -5,6 +5,7 @@ import { endingOf, toLf, withEndings } from './encoding.ts';
 import { refuseLineNumbers, refusePlaceholder, withoutLineNumbers } from './mistakes.ts';
 import type { Seen } from './reads.ts';
 import { replaceText } from './replace.ts';
+import { refuseTooLarge } from './text-file.ts';
 
 /** One call's wish for one file. */
 export interface Edit {
@@ -48,9 +49,10 @@ export function editTools(checkout: Checkout): EditTool[] {
       whole: false,
       apply(text) {
         if (text === undefined) throw new Error(`${args.path} does not exist. Use write_file to create it.`);
+        refuseTooLarge(args.newText.length);
         const { oldText, newText } = withoutLineNumbers(text, args);
         refuseLineNumbers(text, newText);
-        const edited = replaceText(text, oldText, newText, args.replaceAll ?? false);
+        const edited = replaceText(text, oldText, newText, args.replaceAll ?? false, refuseTooLarge);
         refusePlaceholder(text, edited, newText);
         return edited;
       },
@@ -67,11 +69,16 @@ export function editTools(checkout: Checkout): EditTool[] {
       path,
       whole: true,
       apply(text, seen) {
+        refuseTooLarge(content.length);
         refuseLineNumbers(text ?? '', content);
         if (!text) return content;
         if (toLf(text) === content) return text;
         if (seen === 'unread')
           throw new Error(`${path} exists, and was not changed. Read it before replacing it.`);
+        if (seen === 'unsent')
+          throw new Error(
+            `${path} was not replaced: you wrote this before you had seen it. Write it again if it is still right.`,
+          );
         if (seen === 'partly')
           throw new Error(
             `You have read only a part of ${path}, so it was not replaced. Use edit_file, or read the rest.`,

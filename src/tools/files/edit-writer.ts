@@ -1,26 +1,23 @@
 import { t } from '@vscode/l10n';
-import type { Place } from '../../checkout/checkout.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { BlobId, TurnId } from '../../protocol/message.ts';
 import type { Diagnostic, DiagnosticsWatch } from '../host.ts';
 import { done, failed, notStarted, type PreparedCalls, type RunContext, type ToolOutcome } from '../tool.ts';
-import { diffTexts } from './diff.ts';
+import { type Change, Changes } from './changes.ts';
 import { editPermission, type EditPlan, type PlannedFile } from './edit-plan.ts';
-import { decodeText } from './encoding.ts';
+import { keepInTab, type TabOutcome } from './open-tab.ts';
 import type { FileSession } from './reads.ts';
 import { changedMeanwhile, openTextFile } from './text-file.ts';
 
 const reportedDiagnostics = 20;
 
-/** Writes a session's edits, and records each file's versions for the turn's diff and undo. */
+/** Writes a session's edits, and tells the model what came of each. */
 export class EditWriter {
   readonly #session: FileSession;
-  #turnId: TurnId | undefined;
-  /** Each file as the turn found it, by real path. */
-  readonly #originals = new Map<string, { place: Place; blob: BlobId | undefined }>();
+  readonly #changes: Changes;
 
-  constructor(session: FileSession) {
+  constructor(session: FileSession, changes = new Changes(session)) {
     this.#session = session;
+    this.#changes = changes;
   }
 
   prepare(plan: EditPlan): PreparedCalls {
@@ -41,12 +38,10 @@ export class EditWriter {
     context: RunContext,
   ): Promise<ToolOutcome[]> {
     const { instructions } = this.#session;
-    if (context.turnId !== this.#turnId) this.#originals.clear();
-    this.#turnId = context.turnId;
-
-    const results = new Map<PlannedFile, ToolOutcome>();
     const caused = watch?.();
-    for (const file of files) results.set(file, await this.#writeFile(file, context));
+    // Each write begins before anything is awaited, and then they wait for their tabs together.
+    const written = files.map(async (file) => [file, await this.#writeFile(file, context)] as const);
+    const results = new Map(await Promise.all(written));
     const diagnostics = (await caused?.()) ?? [];
 
     const outcomes = edits.map((edit) => {
@@ -70,7 +65,8 @@ export class EditWriter {
     if (context.signal.aborted) return notStarted;
     const { host, blobs, reads } = this.#session;
     const { place, before, after = '' } = planned;
-    let written;
+    let change: Change;
+    let inTab: Promise<TabOutcome> | undefined;
     try {
       // The user may have taken a long time to approve.
       if (host.checkout.locate(place.path).real !== place.real) throw changedMeanwhile(place);
@@ -80,35 +76,30 @@ export class EditWriter {
         before: before === undefined ? undefined : blobs.put(file.encode(before)),
         after: blobs.put(file.encode(after)),
       };
-      await file.write(after);
-      written = { edit, unsaved: file.unsaved };
+      change = { place, edit, before, after, unsaved: file.unsaved };
+      const writing = file.write(after);
+      if (writing) await writing;
+      else inTab = keepInTab(host.editor, place, after);
     } catch (error) {
       return failed(messageOf(error));
     }
-    if (planned.seen === 'current') reads.note(place.real, after);
+    if (planned.seen === 'current' || planned.seen === 'unsent') reads.note(place.real, after);
+    this.#changes.record(context, change);
 
-    const original = this.#originals.get(place.real) ?? { place, blob: written.edit.before };
-    this.#originals.set(place.real, original);
-    const first =
-      original.blob === written.edit.before
-        ? before
-        : original.blob && decodeText(blobs.get(original.blob), host.editor.encoding(place.real));
-    const { added, removed } = diffTexts(first ?? '', after);
-    const { path, name } = original.place;
-    context.record({
-      type: 'file/change',
-      path,
-      name,
-      edit: written.edit,
-      added,
-      removed,
-      unsaved: written.unsaved || undefined,
-    });
-
-    if (!written.unsaved) return done(`${before === undefined ? 'Created' : 'Edited'} ${place.name}.`);
+    const tab = await inTab;
+    if (tab === 'kept') return done(`${before === undefined ? 'Created' : 'Edited'} ${place.name}.`);
+    if (tab) {
+      // Nothing more is changed, but the disk can no longer be counted on to hold the edit.
+      const edit = { before: change.edit.after, after: change.edit.after };
+      this.#changes.record(context, { place, edit, before: after, after, unsaved: true });
+    }
+    if (tab === 'lost')
+      return failed(
+        `The user changed ${place.name} at the same moment, and their editor lacks your edit. Read it again.`,
+      );
     const note = t(
       '{0} has unsaved changes, so it was edited in the editor. Save it for commands to see the edit.',
-      name,
+      place.name,
     );
     context.record({ type: 'note', text: note });
     return done(

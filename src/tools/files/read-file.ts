@@ -78,11 +78,12 @@ async function read(
     const shown = isNotebook(place) && count > 1 ? withoutLongOutputs(text, first) : text;
     page.add(shown);
     // Replacing the file would lose what was left out.
-    reads.note(place.real, text, shown === text ? page.lines : { first, next: first });
+    reads.noteUnsent(place.real, text, shown === text ? page.lines : { first, next: first });
   }
   const content = page.toString();
   const notes = [
     buffer && '[This is the unsaved text in the editor. Commands see the file on disk.]',
+    host.editor.hasUnsavedView(place.real) && '[This is the saved file. Its editor has unsaved changes.]',
     content.includes('\uFFFD') &&
       '[\uFFFD marks bytes that are not valid in the encoding set by files.encoding.]',
     instructions.newFor(place),

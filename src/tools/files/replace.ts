@@ -1,11 +1,18 @@
 import { endingOf, lineAt, toLf, withEndings } from './encoding.ts';
 
 /** Line endings match whatever their kind, and all that `oldText` and `newText` share keeps its own. */
-export function replaceText(text: string, oldText: string, newText: string, all: boolean): string {
+export function replaceText(
+  text: string,
+  oldText: string,
+  newText: string,
+  all: boolean,
+  checkLength?: (length: number) => void,
+): string {
   const [lfText, from, to] = [toLf(text), toLf(oldText), toLf(newText)];
   const starts = findMatches(lfText, from, all);
   const { head, tail } = sharedEnds(from, to);
   const inserted = to.slice(head, to.length - tail);
+  checkLength?.(lfText.length + starts.length * (to.length - from.length));
   const offsetOf = offsetMapper(text);
   const endingAfter = endingFinder(text);
   let result = '';

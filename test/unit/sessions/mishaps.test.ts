@@ -70,7 +70,7 @@ describe('a session', () => {
 
   it('that was let go of is not claimed again by an Undo that was under way', async () => {
     const undone = Promise.withResolvers();
-    const agent = open({ host: { undoFile: () => undone.promise } });
+    const agent = open({ host: { undoFiles: () => undone.promise } });
     const step = await agent.start('task');
     for (const path of ['a.txt', 'b.txt']) step.call('write_file', { path, content: 'x' });
     step.end();

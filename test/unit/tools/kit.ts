@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { scratchFolder } from '../../../scripts/paths.ts';
 import { permissionIn } from '../../../src/agent/gate.ts';
 import { Blobs } from '../../../src/log/blobs.ts';
-import { undoFile } from '../../../src/tools/files/undo.ts';
+import { movedTogether } from '../../../src/protocol/transcript.ts';
+import { undoFiles } from '../../../src/tools/files/undo.ts';
 import { createMcp } from '../../../src/tools/mcp/servers.ts';
 import { Toolbox } from '../../../src/tools/toolbox.ts';
 import { folderWorkspace } from '../../support/workspace.ts';
@@ -44,6 +45,8 @@ export function openToolbox(files = {}, folders = ['project']) {
   };
   /** Each is judged as the gate would. */
   async function prepare(...calls) {
+    // Each is a reply of its own.
+    toolbox.resultsSent();
     const prepared = await toolbox.prepare(calls);
     const isChange = ['edit', 'change'].includes(toolbox.describe(calls[0]).effect);
     return { ...prepared, permission: (mode) => permissionIn(mode, { ...prepared, isChange }) };
@@ -76,8 +79,12 @@ export function openToolbox(files = {}, folders = ['project']) {
       (await (await prepare(call(name, args))).run({ ...context, ...more }))[0],
     dispose: () => Promise.all([toolbox.dispose(), mcp.dispose()]),
     undo(name) {
-      const own = changes().filter((change) => change.path === path(name));
-      return undoFile(workspace, { ...own.at(-1), edits: own.map((change) => change.edit) }, blobs);
+      const files = [...Map.groupBy(changes(), (change) => change.path).values()].map((own) => ({
+        ...own.at(-1),
+        edits: own.map((change) => change.edit),
+      }));
+      const group = movedTogether(files).find((each) => each.some((file) => file.path === path(name)));
+      return undoFiles(workspace, group, blobs);
     },
   };
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { undoFile } from '../../../../src/tools/files/undo.ts';
+import { undoFiles } from '../../../../src/tools/files/undo.ts';
 import { agent, answer, calls, complete, entries, logged, setMode, useOutsideAgent, window } from './kit.ts';
 
 describe('the files that an outside agent reads and writes through us', () => {
@@ -49,7 +49,7 @@ describe('the files that an outside agent reads and writes through us', () => {
       ['a.txt', 'done', 1],
     );
     const [file] = entries('turn-end')[0].turn.files;
-    assert.equal(await undoFile(window.workspace, file, window.session.blobs), true);
+    assert.equal(await undoFiles(window.workspace, [file], window.session.blobs), true);
     assert.deepEqual(readFileSync(at('a.txt')), utf16('é\r\n'));
   });
 

@@ -4,6 +4,7 @@ import { applyPatch } from 'diff';
 import * as fc from 'fast-check';
 import { diffTexts } from '../../../../src/tools/files/diff.ts';
 import { replaceText } from '../../../../src/tools/files/replace.ts';
+import { agentsOfSuite } from '../../../support/agent.ts';
 import { call, edit, openToolbox, write } from '../kit.ts';
 
 const utf16le = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
@@ -79,6 +80,7 @@ describe('edit_file', () => {
     assert.equal(kit.state.unsaved.get(kit.path('a')), '1\ntyped\n');
     assert.equal(kit.text('a'), 'one\n');
     assert.match(kit.events.find((event) => event.type === 'note').text, /Save it/);
+    assert.equal(kit.changes()[0].unsaved, true);
   });
 
   it('keeps the executable bit and a link, in a path with spaces and accents', async () => {
@@ -126,6 +128,28 @@ describe('edit_file', () => {
 });
 
 describe('write_file', () => {
+  const open = agentsOfSuite();
+
+  it('does not replace a file that was read only in the same reply', async () => {
+    const agent = open({ settings: { mode: 'edit' } });
+    agent.write('a', 'mine\n');
+    const replace = ['write_file', { path: 'a', content: 'new\n' }];
+    (await agent.start())
+      .call('read_file', { path: 'a' })
+      .call(...replace)
+      .end();
+    const second = await agent.model.next();
+    assert.match(second.results[1], /before you had seen it/);
+    assert.equal(agent.read('a'), 'mine\n');
+    // Reading it again takes nothing from what the model knows.
+    second
+      .call('read_file', { path: 'a' })
+      .call(...replace)
+      .end();
+    await agent.complete(await agent.model.next());
+    assert.equal(agent.read('a'), 'new\n');
+  });
+
   it('creates a file with its folders', async () => {
     const kit = openToolbox();
     assert.equal((await kit.run(write('a/b/c.txt', 'one\ntwo\n'))).text, 'Created a/b/c.txt.');
@@ -198,6 +222,17 @@ describe('consecutive edits', () => {
     for (const outcome of await prepared.run(kit.context))
       assert.match(outcome.text, /changed before the edit/);
     assert.deepEqual([kit.text('a'), kit.text('b'), kit.text('typed')], ['one, theirs', 'theirs', 'one']);
+  });
+
+  it('all begin in the tick in which they are run', async () => {
+    const kit = openToolbox({ a: 'one', typed: 'one', b: 'one' });
+    kit.state.unsaved.set(kit.path('typed'), 'one!');
+    let isAsked = false;
+    kit.state.delay = async () => (isAsked = true);
+    const prepared = await kit.prepareAll(...['typed', 'a', 'b'].map((name) => edit(name, 'one', '1')));
+    const running = prepared.run(kit.context);
+    assert.deepEqual([isAsked, kit.text('a'), kit.text('b')], [true, '1', '1']);
+    await running;
   });
 
   it('write nothing after a Stop', async () => {

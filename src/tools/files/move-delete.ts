@@ -1,0 +1,124 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { t } from '@vscode/l10n';
+import * as z from 'zod/mini';
+import type { Place } from '../../checkout/checkout.ts';
+import type { ToolHost } from '../host.ts';
+import { allow, type CallContext, done, type PreparedCall, type Tool, type ToolOutcome } from '../tool.ts';
+import type { Changes } from './changes.ts';
+import { deleteFile, moveFile } from './disk.ts';
+import { readConcern, writeConcern } from './permissions.ts';
+import type { FileSession } from './reads.ts';
+import { changedMeanwhile, hasUnsavedChanges, sizeLimit, wholeFileBytes } from './text-file.ts';
+
+const path = z.string().check(z.minLength(1));
+const moveSchema = z.object({ from: path, to: path });
+const deleteSchema = z.object({ path });
+
+/** A move is recorded as a deletion and a creation that are undone together. */
+export function moveFileTool(session: FileSession, changes: Changes): Tool<z.infer<typeof moveSchema>> {
+  const { host, blobs, reads } = session;
+  return {
+    name: 'move_file',
+    description: 'Move or rename one file. Never overwrites.',
+    kind: 'edit',
+    effect: 'change',
+    schema: moveSchema,
+    describe(args) {
+      const [from, to] = [host.checkout.namePath(args.from), host.checkout.namePath(args.to)];
+      return { title: `${from.name} → ${to.name}`, path: to.path };
+    },
+    prepare(args) {
+      const [from, to] = [host.checkout.locate(args.from), host.checkout.locate(args.to)];
+      function check() {
+        const mode = modeOfFile(from);
+        if (/[/\\]$/.test(args.to) || lstatSync(to.real, { throwIfNoEntry: false })?.isDirectory())
+          throw new Error(`${to.name} is a folder. Give the file's whole new path.`);
+        if (lstatSync(to.path, { throwIfNoEntry: false }))
+          throw new Error(`${to.name} exists, so nothing was moved. To replace it, delete it first.`);
+        return mode;
+      }
+      return prepared(host, [from, to], t('Move this file?'), check, (mode, context) => {
+        const blob = blobs.put(readFileSync(from.real));
+        moveFile(from.real, to.real);
+        reads.move(from.real, to.real);
+        changes.record(
+          context,
+          { place: from, edit: { before: blob, mode } },
+          { place: to, edit: { after: blob }, movedFrom: from },
+        );
+        return done(`Moved ${from.name} to ${to.name}. References to it are not updated.`, { output: '' });
+      });
+    },
+  };
+}
+
+export function deleteFileTool(session: FileSession, changes: Changes): Tool<z.infer<typeof deleteSchema>> {
+  const { host, blobs } = session;
+  return {
+    name: 'delete_file',
+    description: 'Delete one file.',
+    kind: 'edit',
+    effect: 'change',
+    schema: deleteSchema,
+    describe: (args) => ({ title: host.checkout.namePath(args.path).name }),
+    prepare(args) {
+      const place = host.checkout.locate(args.path);
+      const check = () => modeOfFile(place);
+      return prepared(host, [place], t('Delete this file?'), check, (mode, context) => {
+        const bytes = readFileSync(place.real);
+        const before = blobs.put(bytes);
+        if (!deleteFile(place.real, bytes)) throw changedMeanwhile(place);
+        changes.record(context, { place, edit: { before, mode } });
+        return done(`Deleted ${place.name}.`, { output: '' });
+      });
+    },
+  };
+}
+
+/** `check` throws what stands in the way, and gives the file's mode. */
+function prepared(
+  { checkout, editor }: ToolHost,
+  places: Place[],
+  title: string,
+  check: () => number,
+  change: (fileMode: number, context: CallContext) => ToolOutcome,
+): PreparedCall {
+  function checkAll() {
+    for (const place of places) {
+      if (checkout.isForeignShare(place.path))
+        throw new Error(`${place.name} is on a network share outside the workspace, and can't be changed.`);
+      if (checkout.locate(place.path).real !== place.real) throw changedMeanwhile(place);
+      if (hasUnsavedChanges(editor, place))
+        throw new Error(
+          `${place.name} has unsaved changes, so nothing was done. The user must save it first.`,
+        );
+    }
+    return check();
+  }
+  // The user is not asked about what can't be done, unless even the reason would tell the model too much.
+  if (!places.some(readConcern)) checkAll();
+  return {
+    permission(mode) {
+      const reason = places.map(writeConcern).filter(Boolean).join(' ') || undefined;
+      if (mode === 'full' || (mode === 'edit' && !reason)) return allow;
+      return { kind: 'ask', card: { title, reason, detail: places.map(({ name }) => name).join(' → ') } };
+    },
+    // Again, since the user may have taken a long time to approve.
+    run: (context) => change(checkAll(), context),
+  };
+}
+
+/** Throws for all that Undo could not bring back. */
+function modeOfFile({ path, name }: Place): number {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`${name} does not exist. Use list_files to find the path.`);
+  if (stats.isFile() && stats.size <= wholeFileBytes) return stats.mode & 0o7777;
+  if (stats.isDirectory())
+    throw new Error(`${name} is a folder, and was left alone. Take its files one by one, or use a command.`);
+  const what = stats.isFile()
+    ? `over ${sizeLimit}`
+    : stats.isSymbolicLink()
+      ? 'a link'
+      : 'not a regular file';
+  throw new Error(`${name} is ${what}, which Undo can't restore, so it was left alone. Use a command.`);
+}
