@@ -6,6 +6,7 @@ import { encodingLabel } from './encoding-label.ts';
 import { type Environment, mergeEnvironments, searchPath } from './environment.ts';
 import { Output, type OutputStore } from './output.ts';
 import { type Exit, type StartedProcess, startProcess } from './process.ts';
+import { maskSecrets } from './secrets.ts';
 import { venvPrograms } from './venv.ts';
 
 /** What the user's settings say of the commands that run in a folder. */
@@ -31,7 +32,7 @@ export interface CommandOptions {
 
 export interface CommandResult {
   status: 'done' | 'failed' | 'interrupted';
-  /** Clean and bounded. */
+  /** Clean, bounded, and with its keys masked. */
   output: string;
   /** The file with the middle too, if `output` lacks it. */
   outputBlob?: BlobId;
@@ -132,9 +133,9 @@ export function startShellCommand(command: string, options: ShellOptions): Runni
   signal?.addEventListener('abort', onAbort);
   if (signal?.aborted) onAbort();
 
-  const resultWith = (how: Ending): CommandResult => {
+  const resultWith = async (how: Ending): Promise<CommandResult> => {
     const { text, ...file } = output.end();
-    return { output: text, ...file, ...how };
+    return { output: await maskSecrets(text), ...file, ...how };
   };
   async function finish(exit: Exit): Promise<CommandResult> {
     if (cut) await end();
@@ -149,7 +150,7 @@ export function startShellCommand(command: string, options: ShellOptions): Runni
     const rest = gone
       .then(() => finish(exit))
       .then((last) => (cut ? last : { ...last, ending: 'It has ended, with an unknown exit code.' }));
-    return { ...resultWith(describeExit(exit)), rest };
+    return { ...(await resultWith(describeExit(exit))), rest };
   });
   return { result, gone, stop, takeUnread: () => output.takeUnread() };
 }

@@ -8,8 +8,12 @@ const secrets = [
   '.git/config .git/modules/*/config .config/gh .config/gcloud .codex/auth.json .credentials.json oauth_creds.json',
   '.netrc _netrc .npmrc .pypirc .pgpass .htpasswd .vault-token .my.cnf .s3cfg .*_history',
   'credentials.json credentials.toml client_secret*.json service*account*.json *.tfvars *.tfstate *.tfstate.*',
-  '.secrets secrets.json secrets.yaml secrets.yml secrets.toml',
+  '.secrets secrets.json secrets.y*ml secrets.toml secrets.*.json secrets.*.y*ml secrets.*.toml *.tfvars.json',
+  '.yarnrc.yml auth.json token.json .mcp.json mcp.json .terraformrc .boto .dockercfg',
 ];
+
+/** A folder of this name is ordinary source. */
+const secretFiles = ['credentials'];
 
 /** Made to be shared, although their names look like those of secrets. */
 const templates = ['*.example *.sample *.template *.dist *.pub'];
@@ -33,10 +37,11 @@ const runners = [
 ];
 
 const matchesSecret = matcher(secrets);
+const matchesSecretFile = matcher(secretFiles, '$');
 const matchesTemplate = matcher(templates, '$');
 
 export function isLikelySecret(path: string): boolean {
-  return matchesSecret(path) && !matchesTemplate(path);
+  return (matchesSecret(path) || matchesSecretFile(path)) && !matchesTemplate(path);
 }
 
 const matchesRunner = matcher(runners);

@@ -1,3 +1,4 @@
+import { maskSecrets, unmask } from '../checkout/secrets.ts';
 import type { ToolSpec } from '../models/model.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { ToolCall } from '../protocol/events.ts';
@@ -105,12 +106,22 @@ export class Toolbox {
     } catch (error) {
       return { permission: () => allow, run: async () => each(failed(messageOf(error))) };
     }
+    const kind = calls[0] && this.#find(calls[0])?.kind;
+    // Keys are masked in all but the user's own answers and a file that they agreed to show.
+    let isUsersChoice = kind === 'question';
+    const masked = async (outcome: ToolOutcome) =>
+      isUsersChoice ? outcome : { ...outcome, text: await maskSecrets(outcome.text) };
     return {
       ...prepared,
+      permission(mode) {
+        const permission = prepared.permission(mode);
+        if (kind === 'read') isUsersChoice = permission.kind === 'ask';
+        return permission;
+      },
       async run(context) {
         if (context.signal.aborted) return each(notStarted);
         try {
-          return await prepared.run(context);
+          return await Promise.all((await prepared.run(context)).map(masked));
         } catch (error) {
           return each(context.signal.aborted ? interrupted : failed(messageOf(error)));
         }
@@ -143,6 +154,8 @@ export class Toolbox {
     if ('edit' in tool) return this.#prepareEdits(calls);
     const parsed = parseArguments(tool, call, this.#host.checkout);
     if ('error' in parsed) throw new Error(parsed.error);
+    // Throws for a mask, which a command or an outside tool would write out as it stands.
+    if (tool.effect === 'change') unmask(JSON.stringify(parsed.args));
     const prepared = await tool.prepare(parsed.args);
     return {
       permission: (mode) => prepared.permission(mode),

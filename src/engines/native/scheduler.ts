@@ -1,5 +1,6 @@
 import { queuedNotice } from '../../agent/engine.ts';
 import { passGate, unlessInterrupted } from '../../agent/gate.ts';
+import { maskSecrets } from '../../checkout/secrets.ts';
 import { type CallKind, shownEnd } from '../../protocol/turn.ts';
 import type { PreparedCalls, ToolOutcome } from '../../tools/tool.ts';
 import {
@@ -139,9 +140,12 @@ export class Scheduler {
           : work,
       ),
     );
+    const soFar = await Promise.all(
+      all.map(({ output }, index) => maskSecrets(outcomes[index] ? '' : output)),
+    );
     const results = all.flatMap(
-      ({ group: [first], work, output }, index): Result[] =>
-        outcomes[index] ?? [this.#background.adopt(first, work, output)],
+      ({ group: [first], work }, index): Result[] =>
+        outcomes[index] ?? [this.#background.adopt(first, work, soFar[index] ?? '')],
     );
     this.#finish(
       all.flatMap(({ group }) => group),

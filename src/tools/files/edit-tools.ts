@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Checkout } from '../../checkout/checkout.ts';
+import { unmask } from '../../checkout/secrets.ts';
 import type { ToolDefinition } from '../tool.ts';
 import { endingOf, toLf, withEndings } from './encoding.ts';
 import { refuseLineNumbers, refusePlaceholder, withoutLineNumbers } from './mistakes.ts';
@@ -50,7 +51,10 @@ export function editTools(checkout: Checkout): EditTool[] {
       apply(text) {
         if (text === undefined) throw new Error(`${args.path} does not exist. Use write_file to create it.`);
         refuseTooLarge(args.newText.length);
-        const { oldText, newText } = withoutLineNumbers(text, args);
+        const { oldText, newText } = withoutLineNumbers(text, {
+          oldText: unmask(args.oldText, text),
+          newText: unmask(args.newText, text),
+        });
         refuseLineNumbers(text, newText);
         const edited = replaceText(text, oldText, newText, args.replaceAll ?? false, refuseTooLarge);
         refusePlaceholder(text, edited, newText);
@@ -65,11 +69,12 @@ export function editTools(checkout: Checkout): EditTool[] {
     effect: 'edit',
     schema: writeSchema,
     describe,
-    edit: ({ path, content }) => ({
+    edit: ({ path, content: given }) => ({
       path,
       whole: true,
       apply(text, seen) {
-        refuseTooLarge(content.length);
+        refuseTooLarge(given.length);
+        const content = unmask(given, text);
         refuseLineNumbers(text ?? '', content);
         if (!text) return content;
         if (toLf(text) === content) return text;

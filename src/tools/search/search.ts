@@ -53,7 +53,8 @@ async function search(host: ToolHost, roots: Place[], query: Query, signal: Abor
   let length = 0;
   const collect: Collect = (name, line) => {
     length += line.length + (found.at(-1)?.name === name ? 1 : name.length + 3);
-    found.push({ name, line });
+    // Half a word may be half a key, which could not be recognised and masked.
+    found.push({ name, line: line.replace(/(?<=[^\w+/-])[\w+/-]{1,200}(?= \[\.\.\. )/, '') });
     return length < resultLength;
   };
   let complete = true;
