@@ -204,7 +204,7 @@ export class Scheduler {
 
 /** A command after an edit was written for the edited files. */
 function followsFailedEdit(call: Call, calls: Call[]): boolean {
-  const failed = ({ description, status }: Call) => description.effect === 'edit' && status === 'failed';
+  const failed = ({ description, status }: Call) => description.kind === 'edit' && status === 'failed';
   return call.description.effect === 'change' && calls.some(failed);
 }
 

@@ -22,6 +22,7 @@ const filesIn = (folder) =>
   );
 
 describe('move_file and delete_file', () => {
+  const open = agentsOfSuite();
   const { linkSync, writeFileSync } = fs;
   afterEach(() => Object.assign(fs, { linkSync, writeFileSync }));
 
@@ -109,6 +110,14 @@ describe('move_file and delete_file', () => {
     await kit.read('a');
     await kit.run(move('a', 'b'));
     assert.equal((await kit.run(write('b', 'two'))).status, 'done');
+  });
+
+  it('stop the rest of a reply that counted on a move that failed', async () => {
+    const agent = open({ settings: { mode: 'full' } });
+    for (const name of ['a', 'b']) agent.write(name, name);
+    (await agent.start()).call('move_file', { from: 'a', to: 'b' }).call('delete_file', { path: 'a' }).end();
+    await agent.complete(await agent.model.next());
+    assert.deepEqual([agent.statuses(), agent.read('a')], [['failed', 'not-started'], 'a']);
   });
 
   describe('are not undone, and lose nothing,', () => {
