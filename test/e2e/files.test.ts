@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { launchWorkbench } from '../support/launch.ts';
 import { model, workbench } from '../support/shared-workbench.ts';
@@ -138,6 +139,49 @@ describe('files', () => {
     assert.equal(workbench.readFile('src/cart.js'), `// Mine\n${before}`);
     assert.equal(existsSync(join(workbench.project, 'a.txt')), false);
     assert.equal(workbench.readFile('b.txt'), 'b, and mine\n');
+  });
+
+  it('moves and deletes files, and brings them back after a reload', async () => {
+    workbench.writeFile('old.txt', 'kept\n');
+    workbench.writeFile('Makefile', 'all:\n');
+    await request([
+      ['move_file', { from: 'old.txt', to: 'notes/new.txt' }],
+      ['delete_file', { path: 'Makefile' }],
+    ]);
+    await workbench.expectTexts('approval', ['Delete this file?']);
+    await workbench.byId('approval-allow').click();
+    await finishTurn();
+    const present = () =>
+      ['old.txt', 'notes/new.txt', 'Makefile'].filter((name) => existsSync(join(workbench.project, name)));
+    assert.deepEqual(present(), ['notes/new.txt']);
+    await workbench.reloadWindow();
+
+    await click('Undo the changes to notes/new.txt');
+    await until(() => assert.deepEqual(present(), ['old.txt']));
+    await click('Undo this turn');
+    await until(() =>
+      assert.deepEqual(
+        present().map((name) => workbench.readFile(name)),
+        ['kept\n', 'all:\n'],
+      ),
+    );
+  });
+
+  it('keeps an edit when the user types in its tab at that moment and saves', async () => {
+    workbench.writeFile('race.txt', 'a <= b\n');
+    await openEditor('race.txt');
+    await workbench.send('Go');
+    const step = await model.next();
+    await workbench.page.locator('.editor-instance .view-lines').click();
+    const watcher = watch(workbench.project);
+    step.call('edit_file', { path: 'race.txt', oldText: '<=', newText: '>=' }).end();
+    await once(watcher, 'change');
+    watcher.close();
+    await workbench.page.keyboard.type('typed');
+    await workbench.page.keyboard.press('ControlOrMeta+S');
+    await finishTurn();
+    await workbench.command('workbench.action.files.save');
+    await until(() => assert.equal(workbench.readFile('race.txt'), 'a >= b\ntyped'));
   });
 
   it('only reads in an untrusted workspace, and leaves out its instructions', async function () {

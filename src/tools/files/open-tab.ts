@@ -12,7 +12,7 @@ import { openTextFile, readWholeFile } from './text-file.ts';
 export type TabOutcome = 'kept' | 'unsaved' | 'lost';
 
 /** A tab that takes longer is still looked after, but no longer waited for. */
-const patienceMs = 1000;
+const patienceMs = 2000;
 /** Each is refused if another key press comes first. */
 const attempts = 20;
 
