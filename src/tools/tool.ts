@@ -57,6 +57,8 @@ export const notStarted: ToolOutcome = {
 };
 
 export interface CallDescription extends Pick<CallView, 'kind' | 'title' | 'path' | 'line'> {
+  /** The tool's own name, where the call used another. */
+  name?: string;
   /**
    * `read` calls can run in parallel. `edit` and `change` are changes. `stop` ends what the model itself started:
    * it waits for steering as a change does, but is right in every mode and leaves nothing to check.

@@ -91,7 +91,12 @@ export class Toolbox {
     if (!tool) return { kind: 'other', effect: 'read', title: call.name };
     const parsed = parseArguments(tool, call, this.#host.checkout);
     const details = 'args' in parsed ? tool.describe(parsed.args) : { title: call.name };
-    return { kind: tool.kind, effect: tool.effect, ...details };
+    return {
+      kind: tool.kind,
+      effect: tool.effect,
+      ...details,
+      ...(tool.name !== call.name && { name: tool.name }),
+    };
   }
 
   /**

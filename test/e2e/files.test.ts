@@ -146,7 +146,7 @@ describe('files', () => {
     workbench.writeFile('Makefile', 'all:\n');
     await request([
       ['move_file', { from: 'old.txt', to: 'notes/new.txt' }],
-      ['delete_file', { path: 'Makefile' }],
+      ['rm', { file_path: 'Makefile' }],
     ]);
     await workbench.expectTexts('approval', ['Delete this file?']);
     await workbench.byId('approval-allow').click();
@@ -154,6 +154,10 @@ describe('files', () => {
     const present = () =>
       ['old.txt', 'notes/new.txt', 'Makefile'].filter((name) => existsSync(join(workbench.project, name)));
     assert.deepEqual(present(), ['notes/new.txt']);
+    assert.match(
+      (await workbench.byId('tool-call').allInnerTexts()).join(),
+      /Move\s+old\.txt.*Delete\s+Makefile/s,
+    );
     await workbench.reloadWindow();
 
     await click('Undo the changes to notes/new.txt');

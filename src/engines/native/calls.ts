@@ -46,9 +46,9 @@ export function isResume({ request }: Call): boolean {
 export function showCalls(calls: Call[]): EngineEvent[] {
   return calls
     .filter((call) => !isResume(call))
-    .map(({ request, description: { kind, title, path, line }, status }) => ({
+    .map(({ request, description: { name = request.name, kind, title, path, line }, status }) => ({
       type: 'call/update',
-      call: { callId: request.id, name: request.name, kind, title, path, line, status },
+      call: { callId: request.id, name, kind, title, path, line, status },
     }));
 }
 

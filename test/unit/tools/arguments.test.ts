@@ -38,7 +38,12 @@ describe("a call's arguments", () => {
   it('are judged by the tool that they mean', async () => {
     const kit = openToolbox();
     const bash = call('bash', { cmd: 'touch a', description: 'Make a' });
-    assert.deepEqual(kit.toolbox.describe(bash), { kind: 'command', effect: 'change', title: 'touch a' });
+    assert.deepEqual(kit.toolbox.describe(bash), {
+      name: 'run_command',
+      kind: 'command',
+      effect: 'change',
+      title: 'touch a',
+    });
     assert.equal((await kit.permission('plan', bash)).kind, 'forbid');
     assert.equal(
       (await kit.permission('edit', call('Write', { filePath: '.env', contents: '' }))).kind,

@@ -157,7 +157,8 @@ function kindLabel({ kind, name }: CallView): string {
     case 'search':
       return t('Search');
     case 'edit':
-      return t('Edit');
+      if (name === 'move_file') return t('Move');
+      return name === 'delete_file' ? t('Delete') : t('Edit');
     case 'command':
       return t('Run');
     case 'check':
