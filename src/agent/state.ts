@@ -33,6 +33,8 @@ export interface SessionState {
   /** The start of the first message, which is the title until the user gives one. */
   firstWords: string;
   updatedAt: number;
+  /** In how many places records were lost. */
+  damagedRecords: number;
   usage: SessionStatus['usage'];
   context?: SessionStatus['context'];
   todos: Todo[];
@@ -66,6 +68,7 @@ export function newState(): SessionState {
     options: {},
     firstWords: '',
     updatedAt: 0,
+    damagedRecords: 0,
     usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, requests: 0 },
     todos: [],
     jobs: [],
@@ -95,7 +98,7 @@ export function assumeSwitch(state: SessionState, autoRun = true): void {
 export function applyToState(state: SessionState, { at, events }: LogRecord): void {
   state.inbox = foldInbox(state.inbox, events);
   for (const event of events) {
-    if (event.type !== 'session/open') state.updatedAt = at;
+    if (event.type !== 'session/open') state.updatedAt = at || state.updatedAt;
     // Opening a session starts no work, so a wait that ended while it was closed is dropped.
     else if (at >= (state.resumeAt ?? 0)) state.resumeAt = undefined;
     if (event.type === 'turn/end' && event.ending.outcome === 'failed') state.failedAt = at;
@@ -110,6 +113,10 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
       state.options = { ...state.options, ...event.options };
       // Choosing a model is how the user mends a turn that its model failed.
       if (state.continuable && event.options.model) state.continuable.model = undefined;
+      break;
+    case 'log/damage':
+      state.damagedRecords += 1;
+      state.options = { ...state.options, mode: 'plan' };
       break;
     case 'auto-run/set':
       state.switchIsLogged = true;

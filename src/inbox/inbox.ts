@@ -12,7 +12,7 @@ export interface Inbox {
   /** On their way back to the composer. */
   readonly returned: readonly UserMessage[];
   /** The turn that has started and not ended, with the items that it claimed. */
-  readonly turn?: { id: TurnId; itemIds: readonly InboxItemId[]; trigger: Trigger };
+  readonly turn?: { id: TurnId; itemIds: readonly InboxItemId[]; trigger: Trigger; isDamaged?: boolean };
 }
 
 export function isRow(item: InboxItem): boolean {
@@ -59,6 +59,11 @@ function apply(inbox: Inbox, event: SessionEvent): Inbox {
       return { ...inbox, turn: { id: event.turnId, itemIds: event.itemIds, trigger: event.trigger } };
     case 'turn/end':
       return endTurn(inbox, event.turnId, event.ending);
+    case 'log/damage': {
+      // Any of these may have been given a tighter mode, been deleted, or run.
+      const items = inbox.items.map((item): InboxItem => ({ ...item, mode: 'plan' }));
+      return { ...inbox, items, turn: inbox.turn && { ...inbox.turn, isDamaged: true } };
+    }
     case 'session/open':
       return {
         ...returnPending(inbox, inbox.turn?.id ?? '', false),
@@ -72,7 +77,12 @@ function apply(inbox: Inbox, event: SessionEvent): Inbox {
 function endTurn(inbox: Inbox, turnId: TurnId, ending: TurnEnding): Inbox {
   // Send Now's turn follows at once, and the pending steering goes into it.
   if (ending.outcome === 'replaced') return { ...inbox, turn: undefined };
-  const trigger = inbox.turn?.trigger;
+  const { trigger, itemIds, isDamaged } = inbox.turn ?? {};
+  if (isDamaged && ending.outcome === 'completed') {
+    // A turn completes only once it has read its prompt and its steering, so only the record of that was lost.
+    const items = inbox.items.filter((item) => isRow(item) && !itemIds?.includes(item.id));
+    inbox = { ...inbox, items };
+  }
   const next = returnPending(inbox, turnId, ending.outcome === 'failed' && trigger === 'send-now');
   if (ending.outcome === 'completed') return trigger === 'continue' ? { ...next, hold: undefined } : next;
   if (ending.outcome === 'stopped') return next;

@@ -7,27 +7,28 @@ import type { LogRecord } from '../protocol/events.ts';
 import { migrate } from './format.ts';
 import {
   decodeLine,
+  encodeLine,
   type Header,
   isNewerFormat,
   listSegments,
+  readExtent,
   salvageLine,
   segmentPath,
+  startOfLine,
   through,
 } from './segments.ts';
 
 export type Owner = Pick<Header, 'pid' | 'at'>;
 
-/** How far a reading got, so that a later one can go on from there. */
-export interface Mark {
-  /** The bytes of each segment that it took in. */
-  segments: { number: number; length: number; crc: number }[];
-  damagedRecords: number;
-  released: boolean;
-}
+/** How far a reading got, so that a later one can go on from there: the bytes of each segment that it took in. */
+export type Mark = { number: number; length: number; crc: number }[];
 
 export interface LogContents {
-  /** Each owner's records begin with a `session/open`. */
-  records: LogRecord[];
+  /**
+   * Parsed as they are iterated, once. Each owner's begin with a `session/open`, and a `log/damage` stands
+   * where any were lost.
+   */
+  records: IteratorObject<LogRecord>;
   /** If not 0, the reading went on from the given mark, and `records` are only those after it. */
   skippedBytes: number;
   mark: Mark;
@@ -37,7 +38,11 @@ export interface LogContents {
   lastSize?: number;
   /** The writer of the last segment, unless it let go. */
   owner?: Owner;
+  /** The log is shorter than it once was. Only the next owner can put that on record. */
+  hasLostItsEnd: boolean;
 }
+
+export const damageRecord: LogRecord = { at: 0, events: [{ type: 'log/damage' }] };
 
 interface Segment {
   number: number;
@@ -48,62 +53,57 @@ interface Segment {
 }
 
 /** Reads a session's log, up to and including `lastSegment`. Never writes. */
-export function readLog(folder: string, lastSegment = Infinity, from?: Mark): LogContents {
+export function readLog(folder: string, lastSegment = Infinity, from: Mark = []): LogContents {
+  // Read first, since another window may be writing.
+  const extent = readExtent(folder);
   const segments = readSegments(folder).filter(({ number }) => number <= lastSegment);
-  const start =
-    from && stillMatches(from, segments) ? from : { segments: [], damagedRecords: 0, released: false };
-  const mark: Mark = { ...start, segments: [] };
-  const records: LogRecord[] = [];
-  for (const [index, segment] of segments.entries()) {
-    const { number, lines } = segment;
-    const known = start.segments[index];
-    mark.segments.push({
+  const start = stillMatches(from, segments) ? from : [];
+  const { number = 0, size, header, lines } = segments.at(-1) ?? {};
+  return {
+    records: segments
+      .values()
+      .flatMap((segment, index) => recordsOf(segment, segments[index - 1], start[index]?.length)),
+    skippedBytes: bytesOf(start),
+    mark: segments.map(({ number, lines }, index) => ({
       number,
       length: lines.length,
-      crc: crcOf(lines.subarray(known?.length), known?.crc),
-    });
-    for (const record of recordsOf(segment, known?.length, mark)) records.push(record);
-  }
-  const { number = 0, size, header } = segments.at(-1) ?? {};
-  return {
-    records,
-    skippedBytes: bytesOf(start),
-    mark,
+      crc: crcOf(lines.subarray(start[index]?.length), start[index]?.crc),
+    })),
     lastSegment: number,
     lastSize: size,
-    owner: header && !mark.released ? { pid: header.pid, at: header.at } : undefined,
+    owner: header && !isReleased(lines) ? { pid: header.pid, at: header.at } : undefined,
+    hasLostItsEnd: extent.segment > number || (extent.segment === number && extent.size > (size ?? 0)),
   };
 }
 
-/** The same records, each parsed only when it is asked for. The files are read at once. */
-export function logRecords(folder: string, lastSegment = Infinity): Iterable<LogRecord> {
-  return readSegments(folder)
-    .values()
-    .filter(({ number }) => number <= lastSegment)
-    .flatMap((segment) => recordsOf(segment, undefined, { damagedRecords: 0, released: false }));
-}
-
-/** From the byte `from`, or else from the start. What else it comes across is noted in `found`. */
+/** From the byte `from`, or else from the start. */
 function* recordsOf(
-  { header, lines }: Segment,
+  segment: Segment,
+  previous: Segment | undefined,
   from: number | undefined,
-  found: Omit<Mark, 'segments'>,
 ): Generator<LogRecord> {
+  const { number, header, lines } = segment;
   if (from === undefined) {
-    found.released = false;
+    const isCutShort =
+      header?.after !== undefined && previous && startOfLine(previous.lines, header.after) === -1;
+    if (isCutShort || number !== (previous?.number ?? 0) + 1) yield damageRecord;
     if (!header?.continues) yield { at: header?.at ?? 0, events: [{ type: 'session/open' }] };
   }
   for (const text of linesOf(lines.subarray(from))) {
     const sound = decodeLine(text);
+    if (!sound) yield damageRecord;
     const line = sound ?? salvageLine(text);
-    if (!sound) found.damagedRecords += 1;
     if (line && 'events' in line) yield { at: line.at, events: migrate(line.events, header?.format ?? 1) };
-    if (line && 'released' in line) found.released = true;
   }
 }
 
+function isReleased(lines: Buffer | undefined): boolean {
+  const end = lines?.subarray(-100).toString() ?? '';
+  return end.trimEnd().endsWith(encodeLine({ released: true }).trimEnd());
+}
+
 export function bytesOf(mark: Mark): number {
-  return mark.segments.reduce((sum, { length }) => sum + length, 0);
+  return mark.reduce((sum, { length }) => sum + length, 0);
 }
 
 function readSegments(folder: string): Segment[] {
@@ -121,10 +121,10 @@ function readSegments(folder: string): Segment[] {
 function stillMatches(mark: Mark, segments: Segment[]): boolean {
   return (
     bytesOf(mark) > 0 &&
-    mark.segments.every(({ number, length, crc }, index) => {
+    mark.every(({ number, length, crc }, index) => {
       const segment = segments[index];
       if (segment?.number !== number) return false;
-      const lines = index === mark.segments.length - 1 ? segment.lines.subarray(0, length) : segment.lines;
+      const lines = index === mark.length - 1 ? segment.lines.subarray(0, length) : segment.lines;
       return lines.length === length && crcOf(lines) === crc;
     })
   );

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { LogRecord } from '../protocol/events.ts';
@@ -21,6 +21,31 @@ export function listSegments(folder: string): number[] {
 export function logStamp(folder: string): string | undefined {
   const last = listSegments(folder).at(-1);
   return last === undefined ? undefined : `${last}:${statSync(segmentPath(folder, last)).size}`;
+}
+
+/** How far the log has safely got. A log can't show by itself that its end is missing, so this is kept beside it. */
+interface Extent {
+  segment: number;
+  size: number;
+}
+
+export function readExtent(folder: string): Extent {
+  const path = join(folder, 'extent');
+  const [, segment = 0, size = 0] =
+    /^(\d{12}) (\d{12})$/.exec(existsSync(path) ? readFileSync(path, 'utf8') : '') ?? [];
+  return { segment: Number(segment), size: Number(size) };
+}
+
+/** Call it only after a flush, so that it is never ahead of the log. */
+export function writeExtent(folder: string, { segment, size }: Extent): void {
+  const text = [segment, size].map((number) => String(number).padStart(12, '0')).join(' ');
+  try {
+    const path = join(folder, 'extent');
+    // Written over and not truncated, which some file systems would flush.
+    writeFileSync(path, text, { flag: existsSync(path) ? 'r+' : 'w', mode: 0o600 });
+  } catch {
+    // An earlier extent is still true.
+  }
 }
 
 /** The first line of a segment. */
@@ -79,9 +104,14 @@ export function lastChecksum(segment: Buffer): string | undefined {
   return segment.toString('utf8', start, start + 8);
 }
 
+/** -1 if no line has this checksum. */
+export function startOfLine(segment: Buffer, checksum: string): number {
+  return segment.lastIndexOf(`${opening}${checksum}",`);
+}
+
 /** Found by checksum and not by offset, so that damage which shifts the bytes costs no sound line. */
 export function through(segment: Buffer, lastLine: string | undefined): Buffer {
-  const start = lastLine === undefined ? -1 : segment.lastIndexOf(`${opening}${lastLine}",`);
+  const start = lastLine === undefined ? -1 : startOfLine(segment, lastLine);
   return start === -1 ? segment : segment.subarray(0, segment.indexOf('\n', start) + 1 || undefined);
 }
 

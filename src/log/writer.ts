@@ -5,7 +5,7 @@ import { messageOf, Refusal } from '../protocol/errors.ts';
 import type { LogRecord } from '../protocol/events.ts';
 import { formatNeeded } from './format.ts';
 import { headerOf } from './read.ts';
-import { encodeLine, type Header, lastChecksum, type Line, segmentPath } from './segments.ts';
+import { encodeLine, type Header, lastChecksum, type Line, segmentPath, writeExtent } from './segments.ts';
 
 const headerWaitMs = 500;
 
@@ -39,8 +39,8 @@ export class LogWriter {
     return fs.existsSync(this.#path) && !fs.existsSync(this.#nextPath);
   }
 
-  claim(): void {
-    this.append([], true);
+  claim(records: LogRecord[] = []): void {
+    this.append(records, true);
   }
 
   /** Writes all of the records or none. `flush` also makes them, and all before them, survive a power cut. */
@@ -132,6 +132,7 @@ export class LogWriter {
     }
     this.#size += bytes.length;
     this.written += bytes.length;
+    if (flush) writeExtent(this.#folder, { segment: this.segment, size: this.#size });
     return bytes;
   }
 }

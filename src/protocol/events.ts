@@ -48,6 +48,8 @@ export type Trigger = 'send' | 'auto-run' | 'send-now' | 'continue';
 type LoopEvent =
   /** A new owner has the session. Whatever the last one left running was cut. */
   | { type: 'session/open' }
+  /** Records were lost here, and may have tightened a mode or ended a row. */
+  | { type: 'log/damage' }
   | { type: 'session/configure'; options: SessionOptions }
   | {
       type: 'turn/start';

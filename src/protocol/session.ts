@@ -14,7 +14,7 @@ export interface SessionStatus {
   title: string;
   /** Another window owns the session. */
   readOnly: boolean;
-  /** How many records of the log could not be read. */
+  /** In how many places records of the log were lost. */
   damagedRecords: number;
   model?: string;
   thinking: Thinking;

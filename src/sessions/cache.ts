@@ -34,12 +34,12 @@ export function foldLog(folder: string, lastSegment?: number): FoldedLog {
   return foldRecords({ ...contents, state, transcript }, records);
 }
 
-export function foldRecords(log: FoldedLog, records: LogRecord[]): FoldedLog {
+export function foldRecords(log: FoldedLog, records: Iterable<LogRecord>): FoldedLog {
   for (const record of records) {
     applyToState(log.state, record);
     applyToTranscript(log.transcript, record);
+    log.transcript.deltas.length = 0;
   }
-  log.transcript.deltas = [];
   pageOut(log.transcript);
   return log;
 }

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { isAlive, type LogContents, logRecords } from '../log/read.ts';
+import { damageRecord, isAlive, type LogContents, readLog } from '../log/read.ts';
 import { listSegments, segmentPath } from '../log/segments.ts';
 import { LogWriter } from '../log/writer.ts';
 import { Refusal } from '../protocol/errors.ts';
@@ -30,10 +30,11 @@ export function openLog(folder: string, reason: OpenReason): OpenedLog {
   if (!mayClaim(log, reason)) return readOnly(folder, log);
 
   const writer = new LogWriter(folder, log.lastSegment + 1);
+  const damage = log.hasLostItsEnd ? [damageRecord] : [];
   const hasSegment = () => listSegments(folder).includes(writer.segment);
   if (log.lastSegment > 0) {
     try {
-      writer.claim();
+      writer.claim(damage);
     } catch (error) {
       if (error instanceof Refusal && error.code === 'session-not-owned') {
         writer.release();
@@ -48,14 +49,14 @@ export function openLog(folder: string, reason: OpenReason): OpenedLog {
   }
   const cache = new CacheKeeper(folder, writer, log);
   const opened: LogRecord = { at: Date.now(), events: [{ type: 'session/open' }] };
-  foldRecords(log, [opened]);
+  foldRecords(log, [opened, ...damage]);
   const readRecords = () => {
-    const records = logRecords(folder, writer.segment);
+    const { records } = readLog(folder, writer.segment);
     return hasSegment() ? records : [...records, opened];
   };
   return { ...log, writer, cache, readRecords };
 }
 
 function readOnly(folder: string, log: FoldedLog): OpenedLog {
-  return { ...log, readRecords: () => logRecords(folder) };
+  return { ...log, readRecords: () => readLog(folder).records };
 }

@@ -121,7 +121,7 @@ export class Session {
   }
 
   status(): SessionStatus {
-    const { log, loop, engines } = this.#loaded;
+    const { loop, engines } = this.#loaded;
     const { usage, context, todos, continuable } = this.state;
     const { turn } = loop;
     const options = currentOptions(this.state, this.#parts.host.settings());
@@ -129,7 +129,7 @@ export class Session {
       ...options,
       title: sessionTitle(this.state),
       readOnly: this.readOnly,
-      damagedRecords: log.mark.damagedRecords,
+      damagedRecords: this.state.damagedRecords,
       running: turn && {
         turnId: turn.id,
         since: turn.since,

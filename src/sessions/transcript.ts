@@ -52,7 +52,7 @@ export function newTranscript(): Transcript {
 export function applyToTranscript(transcript: Transcript, { at, events }: LogRecord): void {
   for (const event of events) {
     // An interrupted turn lasted until its last record, not until the session was opened again.
-    if (event.type !== 'session/open') transcript.now = at;
+    if (event.type !== 'session/open') transcript.now = at || transcript.now;
     if (transcript.turn) addToTally(transcript.turn, event);
     applyEvent(transcript, event);
   }
@@ -101,6 +101,10 @@ function applyEvent(transcript: Transcript, event: SessionEvent): void {
     case 'session/open':
       endTurn(transcript, { outcome: 'interrupted' });
       endRun(transcript);
+      break;
+    case 'log/damage':
+      // The turn's prompt may be what was lost, and its changes must still be listed.
+      if (transcript.turn) transcript.turn.title ??= '';
       break;
     case 'run/end':
       endRun(transcript);

@@ -46,7 +46,7 @@ export function Header() {
           kind="warning"
           data-testid="damage-report"
           text={t(
-            'Damaged records in this session’s log: {0}. Everything else is intact.',
+            'Places where this session’s log is damaged: {0}. Rows may be missing or may have run already, so check the queue. The session, and the rows that waited then, were put in Plan mode.',
             formatNumber(damagedRecords),
           )}
         />

@@ -78,13 +78,13 @@ describe('a cache', () => {
   it('is passed over once the log before it is damaged, and the damage is reported', () => {
     const damaged = Buffer.from(segments[0]).fill('?', 300, 301);
     assert.ok(!isUsed(segments, segments.with(0, damaged)));
-    assert.equal(foldLog(folder).mark.damagedRecords, 1);
+    assert.equal(foldLog(folder).state.damagedRecords, 1);
   });
 
   it('remembers damage that it has seen', () => {
     const damaged = segments.with(0, Buffer.from(segments[0]).fill('?', 300, 301));
     assert.ok(isUsed(damaged, damaged));
-    assert.equal(foldLog(folder).mark.damagedRecords, 1);
+    assert.equal(foldLog(folder).state.damagedRecords, 1);
   });
 
   it('is passed over if it holds a write that the next owner does not count, or that the log lost', () => {

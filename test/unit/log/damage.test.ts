@@ -13,7 +13,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readLog } from '../../../src/log/read.ts';
 import { decodeLine, encodeLine } from '../../../src/log/segments.ts';
-import { openAgent } from '../../support/agent.ts';
+import { foldLog } from '../../../src/sessions/cache.ts';
+import { agentsOfSuite, openAgent } from '../../support/agent.ts';
 
 const fixture = join(import.meta.dirname, '../../fixtures/logs/format-1');
 const segmentNames = ['000001.jsonl', '000002.jsonl'];
@@ -41,7 +42,9 @@ describe('a stored log', () => {
   }
 
   const eventsRead = () =>
-    readLog(folder).records.flatMap(({ events }) => events.filter(({ type }) => type !== 'session/open'));
+    [...readLog(folder).records].flatMap(({ events }) =>
+      events.filter(({ type }) => !['session/open', 'log/damage'].includes(type)),
+    );
 
   /** Opens the session and sends a prompt. The scripted model refuses a malformed history. */
   async function carryOn() {
@@ -144,7 +147,7 @@ describe('a stored log', () => {
   it('is whole after an editor saved it with a byte order mark, CRLF and blank lines', () => {
     const before = eventsRead();
     store(segments.map((bytes) => `\uFEFF${bytes.toString().replaceAll('\n', '\r\n')}\r\n`));
-    assert.deepEqual([eventsRead(), readLog(folder).mark.damagedRecords], [before, 0]);
+    assert.deepEqual([eventsRead(), foldLog(folder).state.damagedRecords], [before, 0]);
   });
 
   it('leaves out what an earlier owner wrote after it was taken over', () => {
@@ -159,7 +162,7 @@ describe('a stored log', () => {
   it('is not taken for a newer format when that digit is damaged', () => {
     const before = eventsRead();
     store(segments.with(0, segments[0].toString().replace('"format":1', '"format":3')));
-    assert.deepEqual([eventsRead(), readLog(folder).mark.damagedRecords], [before, 1]);
+    assert.deepEqual([eventsRead(), foldLog(folder).state.damagedRecords], [before, 1]);
   });
 
   it('of a newer format is listed, refused and not altered', async () => {
@@ -174,5 +177,66 @@ describe('a stored log', () => {
     );
     assert.deepEqual(readdirSync(folder), [...segmentNames, '000003.jsonl', 'blobs']);
     await agent.dispose();
+  });
+});
+
+describe('after damage', () => {
+  const open = agentsOfSuite();
+  const pathOf = ({ session }, segment) => join(session.folder, segmentNames[segment - 1]);
+  async function reopen(agent, damage = () => {}) {
+    await agent.sessions.dispose();
+    damage();
+    const opened = open({ root: agent.root, project: agent.project, sessionId: agent.session.id });
+    // A log that has lost its last line names this process as its owner.
+    opened.session.takeOver();
+    return opened;
+  }
+  const spoil = (agent, line) => () =>
+    writeFileSync(pathOf(agent, 1), readFileSync(pathOf(agent, 1), 'utf8').replace(line, '$&?'));
+  const cutAt = (path, text) => {
+    const bytes = readFileSync(path);
+    writeFileSync(path, bytes.subarray(0, bytes.lastIndexOf('\n', bytes.indexOf(text)) + 1));
+  };
+
+  for (const [what, damage] of Object.entries({
+    'an earlier segment is cut between two lines': (agent) => cutAt(pathOf(agent, 1), 'second row'),
+    'an earlier segment is missing': (agent) => rmSync(pathOf(agent, 1)),
+    'the last segment is cut between two lines': (agent) => cutAt(pathOf(agent, 2), 'third row'),
+    'the last segment is missing': (agent) => rmSync(pathOf(agent, 2)),
+  })) {
+    it(`it is reported for good, and the mode is plan, when ${what}`, async () => {
+      let agent = open();
+      await agent.start('task', 'first row', 'second row');
+      agent = await reopen(agent);
+      await agent.queue('third row');
+      assert.equal(agent.status().damagedRecords, 0);
+      const damaged = agent;
+      agent = await reopen(agent, () => damage(damaged));
+      assert.deepEqual([agent.status().damagedRecords, agent.status().mode], [1, 'plan']);
+      await agent.call('configureSession', { mode: 'edit' });
+      agent = await reopen(agent);
+      assert.deepEqual([agent.status().damagedRecords, agent.status().mode], [1, 'edit']);
+    });
+  }
+
+  it('a row that has run stays finished, and its changes can be undone', async () => {
+    const first = open();
+    (await first.start('task', 'A')).reply('done');
+    (await first.model.next()).call('write_file', { path: 'b.txt', content: 'x' }).end();
+    (await first.model.next()).reply('done');
+    await first.idle();
+    const agent = await reopen(first, spoil(first, /"user\/message".*"text":"A"/));
+    assert.deepEqual([agent.rows(), agent.entries('turn-end').at(-1).turn.files.length], [[], 1]);
+  });
+
+  it('neither the session nor a row is in a looser mode than it was given', async () => {
+    for (const lost of [/"options":\{"mode":"plan"/, /inbox\/configure/]) {
+      const first = open();
+      await first.start('task', 'A');
+      await first.update('A', { kind: 'configure', mode: 'plan' });
+      await first.call('configureSession', { mode: 'plan' });
+      const agent = await reopen(first, spoil(first, lost));
+      assert.deepEqual([agent.status().mode, agent.items()[0].mode], ['plan', 'plan']);
+    }
   });
 });

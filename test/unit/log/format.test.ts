@@ -29,7 +29,7 @@ describe('the format of a log', () => {
     listSegments(folder).map(
       (number) => JSON.parse(readFileSync(segmentPath(folder, number), 'utf8').split('\n')[0]).format,
     );
-  const eventsIn = (folder) => readLog(folder).records.flatMap(({ events }) => events);
+  const eventsIn = (folder) => [...readLog(folder).records].flatMap(({ events }) => events);
 
   it('is raised by the first record that needs it, in the middle of a turn, and closes it to an older build', async () => {
     const agent = open();
