@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as esbuild from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
-import { ownZodForProtocol, usedIconsOnly } from './build-plugins.ts';
+import type { PageFiles } from '../src/editor/panel/page.ts';
 import { pseudoLocale, sourceStrings } from './l10n.ts';
 import { cachedPackage } from './npm.ts';
 import { root } from './paths.ts';
@@ -46,13 +46,12 @@ export async function buildHost(outdir: string, debug = false): Promise<esbuild.
     mainFields: ['module', 'main'],
     external: ['vscode'],
     define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
-    plugins: [ownZodForProtocol],
     write: false,
   });
   await mkdir(outdir, { recursive: true });
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const { code } = await esbuild.transform(withPlainVscode(text), {
+      const { code } = await esbuild.transform(text, {
         format: 'cjs',
         target: 'node22',
         supported: { 'dynamic-import': false },
@@ -69,11 +68,6 @@ export async function buildHost(outdir: string, debug = false): Promise<esbuild.
   return metafile;
 }
 
-/** esbuild would copy the editor's API, member by member, for each file that imports it. */
-function withPlainVscode(code: string): string {
-  return code.replaceAll(/\bimport ?\* ?as ([\w$]+) from ?"vscode"/g, 'var $1=require("vscode")');
-}
-
 export async function buildWebview(outdir: string, debug = false): Promise<esbuild.Metafile> {
   const { metafile } = await esbuild.build({
     ...shared(debug),
@@ -84,11 +78,19 @@ export async function buildWebview(outdir: string, debug = false): Promise<esbui
     target: 'es2023',
     alias: { react: 'preact/compat', 'react-dom': 'preact/compat' },
     loader: { '.ttf': 'file' },
-    plugins: [usedIconsOnly],
   });
   // The page carries main.js in a script element, where this could hide the element's end.
   if ((await readFile(join(outdir, 'main.js'), 'utf8')).includes('<!--'))
     throw new Error('main.js holds "<!--".');
+  const outputs = Object.entries(metafile.outputs);
+  const outputOf = (source: string) => outputs.find(([, { entryPoint }]) => entryPoint === source)!;
+  const files: PageFiles = {
+    shared: outputOf('webview/main.tsx')[1].imports.flatMap(({ path, kind }) =>
+      kind === 'import-statement' ? basename(path) : [],
+    ),
+    transcript: basename(outputOf('webview/transcript/transcript.tsx')[0]),
+  };
+  await writeFile(join(outdir, 'page.json'), JSON.stringify(files));
   // main.css has the styles of the lazy chunks too, so nothing loads their own copies.
   for (const file of Object.keys(metafile.outputs)) {
     if (file.endsWith('.css') && basename(file) !== 'main.css') await rm(resolve(root, file));

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { launchWorkbench } from '../test/support/launch.ts';
-import { type ScriptedModel, startModel, type Step } from '../test/support/model-server.ts';
+import { type ModelServer, startModel, type Step } from '../test/support/model-server.ts';
 import type { Workbench } from '../test/support/workbench.ts';
 import { root, scratchFolder } from './paths.ts';
 
@@ -95,7 +95,7 @@ async function arrange(workbench: Workbench): Promise<void> {
   await workbench.composer.click();
 }
 
-async function play(workbench: Workbench, model: ScriptedModel, film: Film): Promise<void> {
+async function play(workbench: Workbench, model: ModelServer, film: Film): Promise<void> {
   const rows = ['Add a discount code', 'Update the README'];
   const testBefore = workbench.readFile(test);
 

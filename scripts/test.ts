@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { currentVsix } from '../test/support/profile.ts';
 import { root } from './paths.ts';
 
-const mocha = 'mocha --fail-zero --exit';
+const mocha = 'mocha --fail-zero';
 const stages: Record<string, string> = {
   lint: 'oxlint --type-aware --deny-warnings',
   format: 'oxfmt --check',

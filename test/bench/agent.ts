@@ -1,9 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
-import type { ScriptedModel } from '../support/model-server.ts';
+import type { ModelServer } from '../support/model-server.ts';
 
 /** What the workloads of the agent loop need, from Tiller and from pi alike. */
 export interface Agent {
-  model: ScriptedModel;
+  model: ModelServer;
   project: string;
   tools: { read: string; run: string };
   newSession(): Promise<unknown>;

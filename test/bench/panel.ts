@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { IntervalHistogram } from 'node:perf_hooks';
 import type { CDPSession, Locator } from 'playwright-core';
 import { launchWorkbench } from '../support/launch.ts';
-import { startModel, type ScriptedModel } from '../support/model-server.ts';
+import { startModel, type ModelServer } from '../support/model-server.ts';
 import type { Workbench } from '../support/workbench.ts';
 import { benchModel, rest, type Agent } from './agent.ts';
 import { Probe, recordFirstSightings } from './probe.ts';
@@ -14,13 +14,13 @@ declare global {
 
 /** A chat panel in an editor of its own: the floor's, or Tiller's. */
 export class Panel {
-  readonly model: ScriptedModel;
+  readonly model: ModelServer;
   readonly workbench: Workbench;
   readonly extensionId: string;
   readonly #viewId: string;
   probe!: Probe;
 
-  constructor(model: ScriptedModel, workbench: Workbench, extensionId: string, viewId: string) {
+  constructor(model: ModelServer, workbench: Workbench, extensionId: string, viewId: string) {
     this.model = model;
     this.workbench = workbench;
     this.extensionId = extensionId;

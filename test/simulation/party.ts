@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { rowsOf } from '../../src/protocol/queue.ts';
-import { ScriptedModel } from '../support/scripted-model.ts';
+import { DirectModel, faultOf } from '../support/direct-model.ts';
 import { count } from './counts.ts';
 import { Expected } from './expected.ts';
 
-const tokensIn = (texts) => texts.join(' ').match(/#\d+/g) ?? [];
+export const tokensIn = (texts) => texts.join(' ').match(/#\d+/g) ?? [];
 
 /** One session of the simulation, through all the windows that own it, beside what is expected of it. */
 export class Party {
@@ -18,6 +19,8 @@ export class Party {
   /** Steering in the transcript that no request has carried yet. */
   #unread = false;
   #changes = new Set();
+  /** Something has been changed since the check last had a result. */
+  #unchecked = false;
 
   constructor(id, report) {
     this.id = id;
@@ -26,7 +29,7 @@ export class Party {
 
   /** Each window has its own model, so that an abandoned one can go on getting replies. */
   newModel() {
-    const model = new ScriptedModel();
+    const model = new DirectModel();
     const stream = model.stream.bind(model);
     model.stream = (request, options) => {
       const reply = stream(request, options);
@@ -83,6 +86,12 @@ export class Party {
     if (queue.revision !== this.views[0].revision) this.views = [queue, ...this.views].slice(0, 4);
   }
 
+  /** A command or the check is starting. */
+  checkStart(command) {
+    assert.ok(command !== 'check' || this.expected.steering.length === 0, 'the check started past a steer');
+    count(command === 'check' ? 'check' : 'command');
+  }
+
   transcript() {
     return this.session.entries(0).flatMap((entry) => (entry.kind === 'user' ? entry.message.text : []));
   }
@@ -99,7 +108,7 @@ export class Party {
   }
 
   #observe(event, inbox, byGesture) {
-    const { expected } = this;
+    const { expected, session } = this;
     if (event.type === 'inbox/enqueue' && !byGesture) {
       const index = this.inFlight.findIndex((sent) => sent.text === event.item.message.text);
       assert.notEqual(index, -1, 'a message was accepted twice');
@@ -119,7 +128,15 @@ export class Party {
       this.#unread = true;
     }
     if (event.call?.status === 'deferred') count('deferred');
-    if (event.type === 'turn/end') expected.endTurn(event.ending.outcome);
+    if (event.type === 'check/result') this.#unchecked = false;
+    if (event.type === 'context/compact') count('compaction');
+    if (event.type === 'turn/end') {
+      assert.ok(
+        !this.#unchecked || event.ending.outcome !== 'completed',
+        'a turn completed with changes unchecked',
+      );
+      expected.endTurn(event.ending.outcome);
+    }
     if (event.type === 'change/start') {
       assert.ok(
         expected.steering.length === 0 && !this.#unread,
@@ -128,14 +145,29 @@ export class Party {
       assert.ok(!expected.turn.cancelled, 'a change started after a Stop');
       assert.ok(!this.#changes.has(event.callId), 'a call ran twice');
       this.#changes.add(event.callId);
+      this.#unchecked = true;
+      // No reply here has two edits in a row, so each is the first of its change.
+      const call = session.entries(0).findLast((entry) => entry.call?.callId === event.callId)?.call;
+      if (call?.kind === 'edit') queueMicrotask(() => this.report(() => this.#checkWritten(call)));
       count('change');
     }
   }
 
+  /** Were there a wait between the gate and the write, a steer could arrive in it. */
+  #checkWritten({ path }) {
+    assert.ok(
+      existsSync(path) || !this.expected.turn || this.expected.turn.cancelled,
+      'an edit waited after it had started',
+    );
+  }
+
   #checkRequest(model) {
     assert.equal(model, this.model, 'a window that no longer owns the session made a request');
-    assert.deepEqual(model.faults, []);
-    assert.deepEqual(tokensIn(model.requests.at(-1).userTexts), tokensIn(this.expected.transcript));
+    assert.equal(faultOf(model.requests.at(-1).request.messages), undefined);
+    const { request, userTexts } = model.requests.at(-1);
+    if (request.tools.length === 0) return count('summary');
+    // The scripted summary names every message that it was shown.
+    assert.deepEqual(tokensIn(userTexts), tokensIn(this.expected.transcript));
     this.#unread = false;
     count('request');
   }

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, wr
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { rowsOf } from '../../src/protocol/queue.ts';
-import { ScriptedModel } from './scripted-model.ts';
+import { DirectModel } from './direct-model.ts';
 import { openTestSessions } from './session.ts';
 import { folderWorkspace } from './workspace.ts';
 
@@ -11,7 +11,7 @@ export const hold = { command: 'node hold.cjs' };
 export const writing = (path) => ({ path, content: `${path}\n` });
 
 /** One window with the real loop, engines, tools and log, on a scripted model. Options go to `openTestSessions`. */
-export function openAgent({ project, model = new ScriptedModel(), ...options } = {}) {
+export function openAgent({ project, model = new DirectModel(), ...options } = {}) {
   const folder = project ?? realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-project-')));
   const workspace = folderWorkspace(folder);
   workspace.state.ownCheckCommand = options.settings?.checkCommand;

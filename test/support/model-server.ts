@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { findFault } from './model-history.ts';
+import { findFault, ScriptedModel } from './scripted-model.ts';
 import { Step } from './model-step.ts';
 
 export type { Step };
@@ -18,21 +18,16 @@ export interface ModelOptions {
 }
 
 /** An OpenAI chat completions server on loopback, whose replies are written by the caller. */
-export class ScriptedModel {
-  readonly requests: Step[] = [];
-  /** Why each malformed history was refused. */
-  readonly faults: string[] = [];
+export class ModelServer extends ScriptedModel<Step> {
   alternate: boolean;
   readonly #options: Required<ModelOptions>;
   readonly #server = createServer({ keepAliveTimeout: 0, noDelay: true }, (request, response) =>
     this.#serve(request, response),
   );
   readonly #open = new Set<Step>();
-  #untaken: (Step | Error)[] = [];
-  #takers: ((arrival: Step | Error) => void)[] = [];
-  #responder: Responder | undefined;
 
   constructor(options: ModelOptions) {
+    super();
     const models = [{ id: 'm', contextWindow: 128_000 }];
     this.#options = { name: 'scripted', models, alternate: false, record: true, ...options };
     this.alternate = this.#options.alternate;
@@ -62,27 +57,10 @@ export class ScriptedModel {
     return this;
   }
 
-  /** The oldest request not yet taken. Rejects if its history was malformed, or if none comes. */
-  async next(timeout = 30_000): Promise<Step> {
-    const late = new Error('No request reached the scripted model');
-    const arrival = this.#untaken.shift() ?? (await this.#wait(timeout, late));
-    if (arrival instanceof Error) throw arrival;
-    return arrival;
-  }
-
-  /** Answers every request that no `next()` is waiting for, until called without a responder. */
-  respond(responder?: Responder): void {
-    this.#responder = responder;
-    for (const arrival of this.#untaken.splice(0)) this.#deliver(arrival);
-  }
-
   /** Forgets everything, and ends open replies at the output limit, so that no queue moves on. */
-  reset(): void {
+  override reset(): void {
     for (const step of this.#open) step.end({ reason: 'length' });
-    this.requests.length = this.faults.length = 0;
-    this.#untaken = [];
-    this.#takers = [];
-    this.#responder = undefined;
+    super.reset();
     this.alternate = this.#options.alternate;
   }
 
@@ -90,21 +68,6 @@ export class ScriptedModel {
     const closed = once(this.#server.close(), 'close');
     this.#server.closeAllConnections();
     await closed;
-  }
-
-  #wait(timeout: number, late: Error): Promise<Step | Error> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => {
-        if (!this.#takers.includes(take)) return;
-        this.#takers = this.#takers.filter((taker) => taker !== take);
-        resolve(late);
-      }, timeout).unref();
-      const take = (arrival: Step | Error) => {
-        clearTimeout(timer);
-        resolve(arrival);
-      };
-      this.#takers.push(take);
-    });
   }
 
   #serve(request: IncomingMessage, response: ServerResponse): void {
@@ -123,27 +86,14 @@ export class ScriptedModel {
 
   #receive(step: Step): void {
     if (this.#options.record) this.requests.push(step);
-    const fault = findFault(step.body.messages, this.alternate);
-    if (fault) {
-      const message = `Malformed history: ${fault}`;
-      this.faults.push(fault);
-      step.fail(400, { message });
-      this.#deliver(new Error(message));
-      return;
-    }
     this.#open.add(step);
     void step.closed.then(() => this.#open.delete(step));
-    this.#deliver(step);
-  }
-
-  #deliver(arrival: Step | Error): void {
-    const take = this.#takers.shift();
-    if (take) take(arrival);
-    else if (!this.#responder) this.#untaken.push(arrival);
-    else if (arrival instanceof Step) this.#responder(arrival);
+    this.receive(step, findFault(step.body.messages, this.alternate), (message) =>
+      step.fail(400, { message }),
+    );
   }
 }
 
-export function startModel(options: ModelOptions = {}): Promise<ScriptedModel> {
-  return new ScriptedModel(options).listen();
+export function startModel(options: ModelOptions = {}): Promise<ModelServer> {
+  return new ModelServer(options).listen();
 }

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import { isSystem, textOf, type WireMessage } from './model-history.ts';
+import { isSystem, ScriptedStep, textOf, type WireMessage } from './scripted-model.ts';
 
 export interface RequestBody {
   model: string;
@@ -9,8 +9,8 @@ export interface RequestBody {
 
 let callCount = 0;
 
-/** One model request. Its reply stays open until `end`, `fail`, `cut` or `drop`. */
-export class Step {
+/** One request to the model server. Its reply stays open until `end`, `fail`, `cut` or `drop`. */
+export class Step extends ScriptedStep {
   readonly receivedAt = performance.now();
   readonly body: RequestBody;
   readonly bytes: number;
@@ -22,6 +22,7 @@ export class Step {
   #written = 0;
 
   constructor(raw: Buffer, headers: IncomingHttpHeaders, response: ServerResponse) {
+    super();
     this.body = JSON.parse(raw.toString());
     this.bytes = raw.length;
     this.headers = headers;
@@ -39,24 +40,6 @@ export class Step {
 
   get toolNames(): string[] {
     return (this.body.tools ?? []).map((tool) => tool.function.name);
-  }
-
-  get userTexts(): string[] {
-    return textsOf(this.messages, 'user');
-  }
-
-  get assistantTexts(): string[] {
-    return textsOf(this.messages, 'assistant');
-  }
-
-  /** What the user has said since the model's last message. */
-  get newUserTexts(): string[] {
-    return textsOf(this.#sinceLastReply(), 'user');
-  }
-
-  /** The results of the calls in the model's last message. */
-  get results(): string[] {
-    return textsOf(this.#sinceLastReply(), 'tool');
   }
 
   get isOpen(): boolean {
@@ -95,10 +78,6 @@ export class Step {
     this.#response.end();
   }
 
-  reply(text: string): void {
-    this.text(text).end();
-  }
-
   /** `retryAfter` is in seconds. */
   fail(status: number, options: { retryAfter?: number; message?: string; code?: string } = {}): void {
     const { retryAfter, message = `Scripted failure ${status}`, code } = options;
@@ -118,11 +97,6 @@ export class Step {
     this.#response.socket?.destroySoon();
   }
 
-  #sinceLastReply(): WireMessage[] {
-    const { messages } = this;
-    return messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
-  }
-
   #event(fields: object): string {
     const chunk = { id: 'scripted', object: 'chat.completion.chunk', model: this.body.model, ...fields };
     return `data: ${JSON.stringify(chunk)}\n\n`;
@@ -134,8 +108,4 @@ export class Step {
     this.#written += data.length;
     this.#response.write(data);
   }
-}
-
-function textsOf(messages: WireMessage[], role: WireMessage['role']): string[] {
-  return messages.filter((message) => message.role === role).map(textOf);
 }

@@ -4,7 +4,7 @@ import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConsoleMessage, Locator } from 'playwright-core';
 import { seededRandom } from '../kill/random.ts';
-import type { ScriptedModel, Step } from './model-server.ts';
+import type { ModelServer, Step } from './model-server.ts';
 import { expectIdle, postRaw, shownSessionId } from './panel.ts';
 import { until } from './until.ts';
 import type { Workbench } from './workbench.ts';
@@ -19,7 +19,7 @@ async function ifThere(target: Locator, act: (target: Locator) => Promise<unknow
 }
 
 /** Fails unless each word typed ends up in one place or was deleted, and no error was logged. */
-export async function runMonkey(workbench: Workbench, model: ScriptedModel, seed: number, count: number) {
+export async function runMonkey(workbench: Workbench, model: ModelServer, seed: number, count: number) {
   const random = seededRandom(seed);
   const oneOf = <T>(choices: T[]) => choices[random(choices.length)];
   const typed: string[] = [];

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
 import type { Locator } from 'playwright-core';
-import type { ScriptedModel } from './model-server.ts';
+import type { ModelServer } from './model-server.ts';
 import { until } from './until.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -11,7 +11,7 @@ export function rowOf(workbench: Workbench, text: string): Locator {
 }
 
 /** Starts a turn, leaves its reply streaming and queues `rows` behind it. Returns that reply. */
-export async function startTurn(workbench: Workbench, model: ScriptedModel, rows: string[] = []) {
+export async function startTurn(workbench: Workbench, model: ModelServer, rows: string[] = []) {
   await workbench.send('first');
   const step = await model.next();
   step.text('Working');
@@ -22,7 +22,7 @@ export async function startTurn(workbench: Workbench, model: ScriptedModel, rows
 }
 
 /** Answers the next requests, checking that each is a turn of its own for one of `texts`. */
-export async function expectTurns(model: ScriptedModel, texts: string[]): Promise<void> {
+export async function expectTurns(model: ModelServer, texts: string[]): Promise<void> {
   for (const text of texts) {
     const step = await model.next();
     assert.equal(step.userTexts.at(-1), text);

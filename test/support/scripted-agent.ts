@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
-import { ScriptedModel } from './scripted-model.ts';
+import { DirectModel } from './direct-model.ts';
 
 const options = [
   { optionId: 'always', name: 'Always', kind: 'allow_always' },
@@ -18,7 +18,7 @@ const modes = ['auto', 'default', 'plan'].map((id) => ({ id, name: id }));
  * passes its input and output on to here. `behaviour` can be changed as a test goes.
  */
 export class ScriptedAgent {
-  model = new ScriptedModel();
+  model = new DirectModel();
   /** Every start of the program, oldest first. */
   peers = [];
   /** Each session's messages, which outlast the process. */

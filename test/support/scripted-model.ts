@@ -1,190 +1,153 @@
-import { estimateUsage } from '../../src/models/estimate.ts';
-import type {
-  Model,
-  ModelError,
-  ModelMessage,
-  ModelRequest,
-  Reply,
-  ResolveModel,
-  StreamOptions,
-} from '../../src/models/model.ts';
-import type { AssistantPart } from '../../src/protocol/events.ts';
-import type { Usage } from '../../src/protocol/turn.ts';
-
-const noUsage: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
-
-export function textOf({ content }: ModelMessage): string {
-  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+// The scripted model: a test takes each request and writes its reply. It is reached in the test's own process
+// (direct-model.ts), or over HTTP as a real one is (model-server.ts).
+/** A message of an OpenAI chat completions request. */
+export interface WireMessage {
+  role: 'system' | 'developer' | 'user' | 'assistant' | 'tool';
+  content?: string | { type: string; text?: string }[] | null;
+  tool_calls?: { id: string; function: { name: string; arguments: string } }[];
+  tool_call_id?: string;
 }
 
-/** Why a provider would refuse these messages, if it would. */
-export function faultOf(messages: readonly ModelMessage[]): string | undefined {
-  if (messages[0]?.role !== 'user') return 'the history does not start with a user message';
+export function textOf({ content }: WireMessage): string {
+  if (typeof content === 'string') return content;
+  return (content ?? []).flatMap((part) => part.text ?? []).join('\n');
+}
+
+export function isSystem({ role }: WireMessage): boolean {
+  return role === 'system' || role === 'developer';
+}
+
+function isEmpty(message: WireMessage): boolean {
+  const hasImage = Array.isArray(message.content) && message.content.some((part) => part.type !== 'text');
+  return !textOf(message).trim() && !hasImage && !message.tool_calls?.length;
+}
+
+/** Why a provider would refuse this history, if it would. `alternate` adds the rule of strict chat templates. */
+export function findFault(messages: WireMessage[], alternate: boolean): string | undefined {
   const seen = new Set<string>();
   const unanswered = new Set<string>();
+  let previous: WireMessage['role'] | undefined;
   for (const [index, message] of messages.entries()) {
-    if (!textOf(message).trim() && !message.content.some(({ type }) => type === 'call' || type === 'image'))
-      return `message ${index} is empty`;
+    if (isEmpty(message)) return `message ${index} (${message.role}) is empty`;
     if (message.role === 'tool') {
-      if (!unanswered.delete(message.callId)) return `message ${index} is a result without a call`;
-      continue;
+      if (!unanswered.delete(message.tool_call_id ?? ''))
+        return `message ${index} is a result without a call`;
+    } else if (unanswered.size > 0) {
+      break;
+    } else if (
+      message.role === previous
+        ? alternate || previous === 'assistant'
+        : alternate && message.role === 'user' && previous === 'tool'
+    ) {
+      return `message ${index} (${message.role}) follows a ${previous} message`;
     }
-    if (unanswered.size > 0) break;
-    if (message.role === 'assistant' && messages[index - 1]?.role === 'assistant')
-      return `message ${index} is a second assistant message in a row`;
-    for (const part of message.content) {
-      if (part.type !== 'call') continue;
-      if (!part.id || seen.has(part.id)) return `message ${index} has a missing or repeated call id`;
-      seen.add(part.id);
-      unanswered.add(part.id);
+    for (const { id } of message.tool_calls ?? []) {
+      if (!id || seen.has(id)) return `message ${index} has a missing or repeated call id`;
+      seen.add(id);
+      unanswered.add(id);
     }
+    previous = message.role;
   }
   if (unanswered.size > 0) return `no result follows call ${[...unanswered].join(', ')}`;
-  return messages.at(-1)?.role === 'assistant' ? 'the history ends on an assistant message' : undefined;
+  if (previous !== 'user' && previous !== 'tool') return `the history ends on ${previous ?? 'no'} message`;
+  return undefined;
 }
 
-/** One request, held open until the test ends it. Once it has ended or was aborted, its methods do nothing. */
-export class ScriptedStep {
-  readonly request: ModelRequest;
-  readonly ended: Promise<Reply>;
-  isOpen = true;
-  readonly #options: StreamOptions;
-  readonly #newId: () => string;
-  readonly #content: AssistantPart[] = [];
-  readonly #settle: (reply: Reply) => void;
-  readonly #abort = () => this.#close({ stop: 'aborted', content: this.#content, usage: noUsage });
-
-  constructor(request: ModelRequest, options: StreamOptions, newId: () => string) {
-    const { promise, resolve } = Promise.withResolvers<Reply>();
-    this.request = request;
-    this.ended = promise;
-    this.#settle = resolve;
-    this.#options = options;
-    this.#newId = newId;
-    if (options.signal.aborted) this.#abort();
-    else options.signal.addEventListener('abort', this.#abort);
-  }
+/** One request, held open until the test ends it. */
+export abstract class ScriptedStep {
+  abstract get messages(): WireMessage[];
+  abstract text(text: string): this;
+  abstract end(): void;
 
   get userTexts(): string[] {
-    return textsOf(this.request.messages, 'user');
+    return textsOf(this.messages, 'user');
   }
 
   get assistantTexts(): string[] {
-    return textsOf(this.request.messages, 'assistant');
+    return textsOf(this.messages, 'assistant');
   }
 
-  /** Since the last assistant message, notices included. */
+  /** What the user has said since the model's last message. */
   get newUserTexts(): string[] {
     return textsOf(this.#sinceLastReply(), 'user');
   }
 
-  /** The tool results since the last assistant message. */
+  /** The results of the calls in the model's last message. */
   get results(): string[] {
     return textsOf(this.#sinceLastReply(), 'tool');
-  }
-
-  text(text: string): this {
-    return this.#stream('text', text);
-  }
-
-  reasoning(text: string): this {
-    return this.#stream('reasoning', text);
-  }
-
-  /** Arguments given as a string stand for broken JSON. */
-  call(name: string, args: Record<string, unknown> | string = {}, id = this.#newId()): this {
-    const parsed = typeof args === 'string' ? { args: {}, argsError: `Not valid JSON: ${args}` } : { args };
-    if (this.isOpen) this.#content.push({ type: 'call', id, name, ...parsed });
-    return this;
-  }
-
-  end({ stop = 'end', ...usage }: { stop?: 'end' | 'length' } & Partial<Usage> = {}): void {
-    this.#close({
-      stop,
-      content: this.#content,
-      usage: { ...estimateUsage(this.request, this.#content), estimated: false, ...usage },
-    });
   }
 
   reply(text: string): void {
     this.text(text).end();
   }
 
-  fail(kind: ModelError['kind'], error: Partial<ModelError> = {}): void {
-    const message = 'The scripted model failed.';
-    this.#close({
-      stop: 'error',
-      error: { kind, message, ...error },
-      content: this.#content,
-      usage: noUsage,
-    });
-  }
-
-  #stream(type: 'text' | 'reasoning', text: string): this {
-    if (!this.isOpen) return this;
-    const last = this.#content.at(-1);
-    if (last?.type === type) last.text += text;
-    else this.#content.push({ type, text });
-    this.#options.onDelta(type, text);
-    return this;
-  }
-
-  #close(reply: Reply): void {
-    this.isOpen = false;
-    this.#options.signal.removeEventListener('abort', this.#abort);
-    this.#settle(reply);
-  }
-
-  #sinceLastReply(): ModelMessage[] {
-    const { messages } = this.request;
+  #sinceLastReply(): WireMessage[] {
+    const { messages } = this;
     return messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   }
 }
 
-function textsOf(messages: readonly ModelMessage[], role: ModelMessage['role']): string[] {
+function textsOf(messages: WireMessage[], role: WireMessage['role']): string[] {
   return messages.filter((message) => message.role === role).map(textOf);
 }
 
-/** A model in the test's own process, with no HTTP in between. It refuses malformed histories. */
-export class ScriptedModel implements Model {
-  readonly id = 'scripted/m';
-  contextWindow = 128_000;
-  readonly requests: ScriptedStep[] = [];
+export class ScriptedModel<Step extends ScriptedStep> {
+  readonly requests: Step[] = [];
+  /** Why each malformed history was refused. */
   readonly faults: string[] = [];
-  readonly resolve: ResolveModel = async (id) =>
-    id === this.id
-      ? { model: this }
-      : { error: { kind: 'fatal', message: `There is no model ${id}.`, remedy: 'select-model' } };
-  readonly #unclaimed: ScriptedStep[] = [];
-  readonly #waiting: ((step: ScriptedStep) => void)[] = [];
-  #responder: ((step: ScriptedStep) => void) | undefined;
-  #calls = 0;
+  #untaken: (Step | Error)[] = [];
+  #takers: ((arrival: Step | Error) => void)[] = [];
+  #responder: ((step: Step) => unknown) | undefined;
 
-  /** The next request that nothing has taken. Rejects if any history so far was malformed. */
-  async next(): Promise<ScriptedStep> {
-    const step =
-      this.#unclaimed.shift() ?? (await new Promise<ScriptedStep>((resolve) => this.#waiting.push(resolve)));
-    if (this.faults.length > 0) throw new Error(`Malformed history: ${this.faults.join('; ')}`);
-    return step;
+  /** The oldest request not yet taken. Rejects if its history was malformed, or if none comes. */
+  async next(timeout = 30_000): Promise<Step> {
+    const late = new Error('No request reached the scripted model');
+    const arrival = this.#untaken.shift() ?? (await this.#wait(timeout, late));
+    if (arrival instanceof Error) throw arrival;
+    return arrival;
   }
 
-  /** Hands each later request to `responder`, unless a `next()` is waiting. */
-  respond(responder?: (step: ScriptedStep) => void): void {
+  /** Answers every request that no `next()` is waiting for, until called without a responder. */
+  respond(responder?: (step: Step) => unknown): void {
     this.#responder = responder;
+    for (const arrival of this.#untaken.splice(0)) this.#deliver(arrival);
   }
 
-  stream(request: ModelRequest, options: StreamOptions): Promise<Reply> {
-    const step = new ScriptedStep(request, options, () => `call${++this.#calls}`);
-    this.requests.push(step);
-    const fault = faultOf(request.messages);
-    if (fault) {
-      this.faults.push(fault);
-      step.fail('fatal', { message: fault });
-    }
-    const taker = this.#waiting.shift() ?? this.#responder;
-    // As with a real model, no part of the reply comes before `stream` has returned.
-    if (taker) queueMicrotask(() => taker(step));
-    else this.#unclaimed.push(step);
-    return step.ended;
+  reset(): void {
+    this.requests.length = this.faults.length = 0;
+    this.#untaken = [];
+    this.#takers = [];
+    this.#responder = undefined;
+  }
+
+  /** Hands a request to the test, unless `fault` says that its history is malformed: then `refuse` answers it. */
+  protected receive(step: Step, fault: string | undefined, refuse: (message: string) => void): void {
+    if (!fault) return this.#deliver(step);
+    const message = `Malformed history: ${fault}`;
+    this.faults.push(fault);
+    refuse(message);
+    this.#deliver(new Error(message));
+  }
+
+  #wait(timeout: number, late: Error): Promise<Step | Error> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        if (!this.#takers.includes(take)) return;
+        this.#takers = this.#takers.filter((taker) => taker !== take);
+        resolve(late);
+      }, timeout).unref();
+      const take = (arrival: Step | Error) => {
+        clearTimeout(timer);
+        resolve(arrival);
+      };
+      this.#takers.push(take);
+    });
+  }
+
+  #deliver(arrival: Step | Error): void {
+    const take = this.#takers.shift();
+    if (take) take(arrival);
+    else if (!this.#responder) this.#untaken.push(arrival);
+    else if (!(arrival instanceof Error)) this.#responder(arrival);
   }
 }

@@ -1,12 +1,12 @@
 // Importing this file gives a test file the one editor that they all share, with a new session for each test.
 import assert from 'node:assert/strict';
 import { launchWorkbench, openWorkbenches } from './launch.ts';
-import { startModel, type ScriptedModel } from './model-server.ts';
+import { startModel, type ModelServer } from './model-server.ts';
 import { resetProject } from './profile.ts';
 import { until } from './until.ts';
 import type { Workbench } from './workbench.ts';
 
-export let model: ScriptedModel;
+export let model: ModelServer;
 export let workbench: Workbench;
 
 async function closeEditors(): Promise<void> {

@@ -6,6 +6,13 @@ import type { Boot } from '../../protocol/panel.ts';
 /** The toolkit adds an empty style element, and puts its rules in by script. */
 const emptyStyleHash = 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=';
 
+/** The build's names for the files that the page needs early. */
+export interface PageFiles {
+  /** What main.js imports at once. */
+  shared: string[];
+  transcript: string;
+}
+
 /** What the bundle's files call their folder. */
 const prefix = 'tiller/';
 
@@ -34,11 +41,11 @@ export function pageHtml(
   // Named, for stack traces and the debugger.
   const scriptOf = (name: string) => `${read(name)}\n//# sourceURL=${address}${name}`;
   const script = scriptOf('main.js');
-  const imported = (stem: string) => script.match(new RegExp(`(?<="${prefix})${stem}-\\w+\\.js`, 'g')) ?? [];
+  const files = JSON.parse(read('page.json')) as PageFiles;
   const imports: Record<string, string> = { [prefix]: address };
-  for (const name of imported('chunk')) imports[prefix + name] = dataUrl(scriptOf(name));
+  for (const name of files.shared) imports[prefix + name] = dataUrl(scriptOf(name));
   // Too large to carry: that would hold up the composer for longer than the fetch takes.
-  const preloads = (hasHistory ? imported('transcript') : []).map(
+  const preloads = (hasHistory ? [files.transcript] : []).map(
     (name) => `<link rel="modulepreload" nonce="${nonce}" href="${address}${name}">`,
   );
   return `<!doctype html>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { findFault } from '../../support/model-history.ts';
+import { findFault } from '../../support/scripted-model.ts';
 import { startModel } from '../../support/model-server.ts';
 
 const user = { role: 'user', content: 'Go' };

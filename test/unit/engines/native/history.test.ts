@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { History } from '../../../../src/engines/native/history.ts';
 import { Blobs } from '../../../../src/log/blobs.ts';
-import { faultOf, textOf } from '../../../support/scripted-model.ts';
+import { faultOf, textOf } from '../../../support/direct-model.ts';
 import { agent, hold, model, useAgent, writing } from '../../../support/agent.ts';
 
 const noBlobs = new Blobs(import.meta.dirname);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { agent, hold, model, openAgent, useAgent, writing } from '../../../support/agent.ts';
-import { ScriptedModel } from '../../../support/scripted-model.ts';
+import { DirectModel } from '../../../support/direct-model.ts';
 
 describe('the steps of a turn', () => {
   useAgent();
@@ -202,7 +202,7 @@ describe('the steps of a turn', () => {
 
   describe('whose model keeps failing', () => {
     let both;
-    const other = new ScriptedModel();
+    const other = new DirectModel();
     beforeEach(() => {
       const resolveModel = (id) => (id === 'other/m' ? { model: other } : both.model.resolve(id));
       both = openAgent({ resolveModel });
