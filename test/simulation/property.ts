@@ -16,6 +16,8 @@ const weights = {
   continueTurn: 3,
   answer: 4,
   release: 6,
+  finish: 8,
+  slowWrites: 2,
   holdAdmission: 2,
   deliverNow: 1,
   mode: 1,
@@ -64,6 +66,22 @@ const scenes = [
   ],
   // A crash in the middle of a transfer.
   [{ kind: 'queue' }, { kind: 'queue' }, { kind: 'disk' }, { kind: 'transfer' }, { kind: 'crash' }],
+  // A steer while an edit waits for a language server.
+  [
+    { kind: 'slowWrites', n: 1 },
+    { kind: 'send', pause: settle },
+    { kind: 'reply', n: 4, pause: settle },
+    { kind: 'steer' },
+    { kind: 'release' },
+  ],
+  // An edit, and then Send Now before the check has run.
+  [
+    { kind: 'send', pause: settle },
+    { kind: 'queue' },
+    { kind: 'reply', n: 4, pause: settle },
+    { kind: 'sendNow', pause: settle },
+    { kind: 'reply', n: 0, pause: settle },
+  ],
   // Calls that are deferred and then resumed.
   [
     { kind: 'send', pause: settle },

@@ -4,14 +4,15 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { Checkout } from '../../src/checkout/checkout.ts';
 import { foldLog, writeCache } from '../../src/sessions/cache.ts';
-import { openAgent } from '../support/agent.ts';
+import { heldCommands, openAgent } from '../support/agent.ts';
 import { fillDisk, freeDisk } from '../support/disk.ts';
 import { count } from './counts.ts';
 import { gestures } from './gestures.ts';
-import { Party } from './party.ts';
+import { Party, tokensIn } from './party.ts';
 
-/** Two sessions on the real loop, engine, file tools and log, and all that can happen to them. */
+/** Two sessions on the real loop, engine, tools and log (but a command starts no process), and all that can happen to them. */
 export class World {
   #folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'tiller-simulation-')));
   #parties = [0, 1].map(() => new Party(randomUUID(), (check) => this.#report(check)));
@@ -20,9 +21,13 @@ export class World {
   #failures = [];
   #tokens = 0;
   #sent = [];
-  /** Held until a `release`: admissions and references. */
+  /** Held until a `release`: admissions, references and slow writes. */
   #gates = [];
   #holdAdmission = false;
+  /** While set, a language server keeps each edit waiting until a `release`. */
+  #slowWrites = false;
+  /** The commands and checks that have started, each running until a `finish`. */
+  #commands = [];
   #inListener = undefined;
   #diskFailed = false;
 
@@ -49,6 +54,7 @@ export class World {
       this.#check();
     } finally {
       freeDisk();
+      this.#slowWrites = false;
       for (const gate of this.#gates) gate.resolve([]);
       for (const window of this.#windows) await window.dispose();
       rmSync(this.#folder, { recursive: true });
@@ -72,6 +78,8 @@ export class World {
     else if (kind === 'mode') this.#call(party, 'configureSession', { mode: n % 2 ? 'ask' : 'edit' });
     else if (kind === 'resend') this.#resend(n);
     else if (kind === 'holdAdmission') this.#holdAdmission = true;
+    else if (kind === 'slowWrites') this.#slowWrites = n % 3 > 0;
+    else if (kind === 'finish') this.#finish(n);
     else if (kind === 'release') this.#release(n);
     else if (kind === 'disk') this.#breakDisk(n);
     else if (kind === 'crash') this.#crash(n);
@@ -138,8 +146,13 @@ export class World {
 
   #release(n) {
     const [gate] = this.#gates.splice(n % this.#gates.length, 1);
-    if (gate?.kind === 'references') gate.resolve([]);
+    if (gate && gate.kind !== 'admission') gate.resolve([]);
     else gate?.resolve(n % 3 ? undefined : { action: 'refuse', reason: 'No.' });
+  }
+
+  #finish(n) {
+    const [command] = this.#commands.splice(n % this.#commands.length, 1);
+    command?.end(n % 3 ? 'done' : 'failed');
   }
 
   #breakDisk(n) {
@@ -167,7 +180,18 @@ export class World {
       project: join(this.#folder, 'project'),
       resolveModel: async (id) => ({ model: models.get(id) }),
       resolveReferences: () => this.#gate('references'),
+      settings: { checkCommand: 'check' },
+      checkoutFor: (id) => {
+        const party = this.#parties.find((each) => each.id === id);
+        const push = (command) => {
+          this.#commands.push(command);
+          if (window === this.#window) this.#report(() => party.checkStart(command.command));
+        };
+        return heldCommands(new Checkout(() => [{ name: 'project', path: window.project }]), { push });
+      },
     });
+    window.workspace.state.allowedCommands.push('make');
+    window.workspace.state.delay = async () => this.#slowWrites && this.#gate('write');
     this.#windows.push(window);
     for (const party of this.#parties) {
       party.session = undefined;
@@ -219,11 +243,17 @@ function reply(model, { n, token }) {
     () => step.call('resume_calls').end(),
     () => step.call('resume_calls').call('resume_calls').end(),
     () => step.call('ask_user_question', { questions: [{ question: 'Go on?' }] }) && write('a').end(),
+    () => step.call('run_command', { command: 'make' }) && write('a').end(),
+    () => step.call('read_file', { path: 'none.txt' }).end({ input: 120_000 }),
+    () => step.fail('context-overflow'),
     () => step.text('Lost').fail('transient'),
     () => step.fail('fatal'),
     () => step.text('Too long').end({ stop: 'length' }),
   ];
-  if (step) replies[n % replies.length]();
+  const isSummary = step?.request.tools.length === 0;
+  if (isSummary && n % 4 > 0) step.reply(`So far: ${tokensIn(step.userTexts).join(' ')}`);
+  else if (isSummary) step.text('So f').end({ stop: 'length' });
+  else if (step) replies[n % replies.length]();
 }
 
 /** A Stop or an ending that the full disk never got is lost in a crash. The messages must all be there still. */
