@@ -40,10 +40,7 @@ export function parseArguments(
   call: ToolCall,
   checkout: Checkout,
 ): { args: unknown } | { error: string } {
-  if (call.argsError !== undefined)
-    return {
-      error: `The arguments were not valid JSON, so nothing ran (${call.argsError}). Send the call again.`,
-    };
+  if (call.argsError !== undefined) return { error: unreadableCall(call) };
   try {
     // A tool with its own JSON Schema may give null, or any key, a meaning. Its server judges those.
     if (tool.parameters) return { args: checked(tool, converted(call.args, tool.parameters)) };
@@ -166,4 +163,8 @@ function ownForm(key: string, given: unknown, shape: Shape, fields: Fields): unk
   if (type !== 'string') return value;
   if (typeof value !== 'string') return ownText(key, value, fields) ?? value;
   return Array.isArray(shape.enum) ? ownValue(value, shape.enum as string[]) : value;
+}
+
+export function unreadableCall({ argsError }: ToolCall): string {
+  return `Nothing ran, because this was not a call with valid JSON arguments (${argsError}). If you meant to make one, send it again.`;
 }

@@ -3,7 +3,7 @@ import type { ToolSpec } from '../models/model.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { ToolCall } from '../protocol/events.ts';
 import { ownToolName } from './aliases.ts';
-import { parseArguments, specOf } from './arguments.ts';
+import { parseArguments, specOf, unreadableCall } from './arguments.ts';
 import { askUserQuestion } from './ask-user-question.ts';
 import { Jobs, jobsTool } from './commands/jobs.ts';
 import { runCommand } from './commands/run-command.ts';
@@ -152,6 +152,7 @@ export class Toolbox {
   async #prepare(calls: ToolCall[]): Promise<PreparedCalls> {
     const [call] = calls;
     const tool = call && this.#find(call);
+    if (call?.argsError !== undefined && !tool) throw new Error(unreadableCall(call));
     if (!call || !tool) {
       const names = this.#outside.specs.map(({ name }) => name).join(', ');
       throw new Error(`There is no tool named ${call?.name}. Use one of: ${names}.`);

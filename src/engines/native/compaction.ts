@@ -4,7 +4,7 @@ import { contentTokens, textTokens } from '../../models/estimate.ts';
 import type { InputPart, ModelMessage, ModelRequest } from '../../models/model.ts';
 import type { AssistantPart } from '../../protocol/events.ts';
 import { textOf } from './history.ts';
-import { modelFailure, Retries } from './retries.ts';
+import { modelFailure, notesOf, Retries } from './retries.ts';
 import type { TurnContext } from './turn-context.ts';
 
 // Shares of the model's context.
@@ -131,7 +131,7 @@ async function summarise(context: TurnContext, record: string, hint?: string): P
       signal: turn.signal,
       onDelta() {},
     });
-    turn.record({ type: 'usage', usage: reply.usage });
+    turn.record({ type: 'usage', usage: reply.usage }, ...notesOf(reply));
     turn.signal.throwIfAborted();
     if (reply.stop === 'length') {
       const message = t('The summary reached the model’s output limit, so nothing was compacted.');

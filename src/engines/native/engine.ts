@@ -19,7 +19,7 @@ import { type Call, Deferred, openCalls, resumeCalls, showCalls } from './calls.
 import { compact, isNearlyFull, makeRoom, tooLong } from './compaction.ts';
 import { carryOn, History, saysSomething } from './history.ts';
 import { Progress } from './progress.ts';
-import { modelFailure, Retries } from './retries.ts';
+import { modelFailure, notesOf, Retries } from './retries.ts';
 import { Background, Scheduler } from './scheduler.ts';
 import { briefing } from './system-prompt.ts';
 import type { Admission, TurnContext } from './turn-context.ts';
@@ -227,8 +227,7 @@ class Steps implements TurnRun {
         ? { type: 'assistant/discard' }
         : { type: 'assistant/message', model: model.id, content, ...(reply.stop !== 'end' && { cut: true }) };
     const calls = openCalls(content, toolbox);
-    const notes = (reply.notes ?? []).map((text) => ({ type: 'note', text }) as const);
-    turn.record(ending, usageOf(reply, model), ...notes, ...showCalls(calls));
+    turn.record(ending, usageOf(reply, model), ...notesOf(reply), ...showCalls(calls));
     return calls;
   }
 

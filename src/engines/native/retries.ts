@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { TurnFailure } from '../../agent/engine.ts';
 import { unlessInterrupted } from '../../agent/gate.ts';
-import type { ModelError } from '../../models/model.ts';
+import type { ModelError, Reply } from '../../models/model.ts';
+import type { EngineEvent } from '../../protocol/events.ts';
 import type { TurnContext } from './turn-context.ts';
 
 /** The back-off doubles this many times, and then stays. */
@@ -14,6 +15,11 @@ export function modelFailure({ message, remedy, retryAfterMs }: ModelError): Tur
     ...(remedy && { remedy }),
     ...(retryAfterMs ? { resetAt: Date.now() + retryAfterMs } : {}),
   });
+}
+
+/** What the model layer has to tell the user of a request, such as that it left an image out. */
+export function notesOf({ notes = [] }: Reply): EngineEvent[] {
+  return notes.map((text) => ({ type: 'note', text }));
 }
 
 /** The retries of one request. The budget counts waits as planned, so a laptop's sleep does not use it up. */

@@ -228,6 +228,16 @@ describe('the steps of a turn', () => {
     });
   });
 
+  it('shows the user what the model layer left out of a request', async () => {
+    const stream = model.stream.bind(model);
+    model.stream = async (...request) => ({
+      ...(await stream(...request)),
+      notes: ['An image was left out.'],
+    });
+    await agent.complete(await agent.start());
+    assert.equal(agent.entries('note')[0].text, 'An image was left out.');
+  });
+
   it('does not take an empty reply for an answer', async () => {
     model.respond((step) => step.reasoning('hmm').text(' ').end());
     await agent.queue('task');
