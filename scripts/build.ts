@@ -98,10 +98,20 @@ export async function buildWebview(outdir: string, debug = false): Promise<esbui
   return metafile;
 }
 
-export function ripgrepPackage(platform: string): string {
-  const name = `@vscode/ripgrep-${platform}`;
+function platformPackage(name: string, version: string): string {
   const installed = join(root, 'node_modules', name);
-  return existsSync(installed) ? installed : cachedPackage(name, manifest.dependencies['@vscode/ripgrep']);
+  return existsSync(installed) ? installed : cachedPackage(name, version);
+}
+
+export function ripgrepPackage(platform: string): string {
+  return platformPackage(`@vscode/ripgrep-${platform}`, manifest.dependencies['@vscode/ripgrep']);
+}
+
+/** The libraries that are shipped as they are, each as its name and its folder. Only Windows has one. */
+export function nativePackages(platform: string): [string, string][] {
+  return Object.entries(manifest.optionalDependencies)
+    .filter(([name]) => name.endsWith(platform))
+    .map(([name, version]) => [name, platformPackage(name, version)]);
 }
 
 /** Writes what the extension runs into `outdir`, and returns the metafiles of its two bundles. */
@@ -111,6 +121,8 @@ export async function build(outdir: string, { platform = thisPlatform, debug }: 
     buildWebview(join(outdir, 'webview'), debug),
   ]);
   await cp(join(ripgrepPackage(platform), 'bin'), join(outdir, 'bin'), { recursive: true });
+  for (const [name, folder] of nativePackages(platform))
+    await cp(folder, join(outdir, 'node_modules', name), { recursive: true });
   await cp(join(root, 'src/api.d.ts'), join(outdir, 'api.d.ts'));
   await writeFile(
     join(outdir, 'bundle.l10n.pseudo.json'),

@@ -3,12 +3,18 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createVSIX, listFiles, PackageManager } from '@vscode/vsce';
 import manifest from '../package.json' with { type: 'json' };
-import { build, ripgrepPackage, thisPlatform } from './build.ts';
+import { build, nativePackages, ripgrepPackage, thisPlatform } from './build.ts';
 import { bundledPackages, notices } from './notices.ts';
 import { root, scratchFolder } from './paths.ts';
 
 const platforms = ['linux', 'darwin', 'win32'].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
-const developmentFields = ['scripts', 'dependencies', 'devDependencies', 'allowScripts'];
+const developmentFields = [
+  'scripts',
+  'dependencies',
+  'devDependencies',
+  'optionalDependencies',
+  'allowScripts',
+];
 
 /** Builds in a folder of its own, so that packaging never disturbs `dist` or another run. */
 async function stage(platform: string): Promise<string> {
@@ -20,7 +26,11 @@ async function stage(platform: string): Promise<string> {
   await cp(join(root, '.vscodeignore'), join(folder, '.vscodeignore'));
   const shipped = Object.entries(manifest).filter(([field]) => !developmentFields.includes(field));
   await writeFile(join(folder, 'package.json'), JSON.stringify(Object.fromEntries(shipped), null, 2));
-  const packages = [...bundledPackages([host, webview]), ripgrepPackage(platform)];
+  const packages = [
+    ...bundledPackages([host, webview]),
+    ripgrepPackage(platform),
+    ...nativePackages(platform).map(([, folder]) => folder),
+  ];
   await writeFile(join(folder, 'ThirdPartyNotices.txt'), notices(packages));
   return folder;
 }
