@@ -84,7 +84,8 @@ function claimCopy(path: string): string | undefined {
     fs.closeSync(fs.openSync(copy, 'wx', 0o600));
     return copy;
   } catch (error) {
-    if (noCopy.has(codeOf(error))) return undefined;
+    // Windows reports a name that is too long as missing.
+    if (noCopy.has(codeOf(error)) || codeOf(error) === 'ENOENT') return undefined;
     if (codeOf(error) !== 'EEXIST') throw error;
     throw new Error(`Another window is writing ${basename(path)}, so it was not changed. Read it again.`, {
       cause: error,
