@@ -38,6 +38,7 @@ export function terminalVariables(
   setting: unknown,
   folders: readonly { name: string; path: string }[],
   folder: string,
+  config: (name: string) => unknown,
 ): Environment {
   const fixed = new Map([
     ['workspaceFolder', folder],
@@ -49,8 +50,11 @@ export function terminalVariables(
     ['/', sep],
     ...folders.map(({ name, path }) => [`workspaceFolder:${name}`, path] as const),
   ]);
-  const resolve = (whole: string, name: string) =>
-    name.startsWith('env:') ? (process.env[name.slice(4)] ?? '') : (fixed.get(name) ?? whole);
+  function resolve(whole: string, name: string): string {
+    if (name.startsWith('env:')) return process.env[name.slice(4)] ?? '';
+    const value = name.startsWith('config:') ? config(name.slice(7)) : fixed.get(name);
+    return typeof value === 'string' || typeof value === 'number' ? String(value) : whole;
+  }
   const entries: [string, unknown][] = typeof setting === 'object' ? Object.entries(setting ?? {}) : [];
   const variables: Environment = {};
   for (const [name, value] of entries) {

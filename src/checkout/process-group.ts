@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { readlinkSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 
 /** A process and all that it starts. They end with the extension host, even if that is killed. */
@@ -49,8 +50,19 @@ async function groupsUnder(leader: number): Promise<Set<number>> {
   const processes = await processTable();
   const children = Map.groupBy(processes, ({ parent }) => parent);
   const found = new Set(processes.filter(({ group }) => group === leader));
+  // A daemon has left the group and its parent, but may still write to the group's pipe. Only Linux shows that.
+  const pipes = new Set(Array.from(found, ({ pid }) => pipeOf(pid, 0)).filter(Boolean));
+  if (pipes.size > 0) for (const other of processes) if (pipes.has(pipeOf(other.pid, 1))) found.add(other);
   for (const { pid } of found) for (const child of children.get(pid) ?? []) found.add(child);
   return new Set([leader, ...Array.from(found, ({ group }) => group).filter((group) => group > 1)]);
+}
+
+function pipeOf(pid: number, descriptor: number): string | undefined {
+  try {
+    return /^pipe:.*/.exec(readlinkSync(`/proc/${pid}/fd/${descriptor}`))?.[0];
+  } catch {
+    return undefined;
+  }
 }
 
 /** Empty where there is no `ps`, as in slim containers. */

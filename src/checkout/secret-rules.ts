@@ -1,6 +1,7 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { isLikelySecret } from './sensitive-paths.ts';
 
 export interface Span {
   start: number;
@@ -40,6 +41,7 @@ export async function findKeys(text: string): Promise<Span[]> {
   const valueAt = ({ start, end }: Span) => text.slice(start, end);
   return [
     ...(await linted(text)),
+    ...valuesInDiffs(text),
     ...moreKeys.flatMap((pattern) => spansOf(text, pattern)),
     ...spansOf(text, namedValue).filter((span) => uuid.test(valueAt(span)) || looksRandom(valueAt(span))),
     ...spansOf(text, keyLine).filter((span) => isMixedCase(valueAt(span)) && !isPublic(span)),
@@ -61,6 +63,20 @@ async function linted(text: string): Promise<Span[]> {
       : spansOf(found, /:\/\/[^:/]+:([^@]+)(?=@)/g);
     const spans = parts.length > 0 ? parts : [{ start: 0, end: found.length }];
     return spans.map((span) => ({ start: start + span.start, end: start + span.end }));
+  });
+}
+
+/** Git shows files that could not be read unasked. There every value counts, whatever it looks like. */
+function valuesInDiffs(text: string): Span[] {
+  const files = text.matchAll(
+    /^diff --git .* "?b\/([^"\n]*)"?\n(?:[^@d].*\n|de.*\n)*(@@.*\n(?:[-+ @\\].*\n?)*)/gm,
+  );
+  return Array.from(files).flatMap(({ 0: whole, 1: path = '', 2: hunks = '', index }) => {
+    if (!isLikelySecret(path)) return [];
+    const offset = index + whole.length - hunks.length;
+    // A hunk's heading quotes a line too.
+    const values = spansOf(hunks, /^(?:[-+ ]|@@ [^@\n]*@@)[ \t]*(?:["\w. -]{1,80}[:=] ?)?([^\s{}[\]].*)/gm);
+    return values.map(({ start, end }) => ({ start: offset + start, end: offset + end }));
   });
 }
 

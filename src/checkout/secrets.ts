@@ -6,8 +6,8 @@ const anyMask = /\[secret:[0-9a-f]{8}\]/g;
 const explanation =
   '[Each [secret:…] hides a key from you. In an edit of the file that has it, it stands for that key.]';
 
-/** Every key has a long word in it, or is the password of an address. Most texts have neither. */
-const mayHoldKey = /[\w+/=-]{20}|:\/\/[^\s/:]+:[^\s/]+@/;
+/** Every key has a long word in it, or is in an address or a diff. Most texts have none of these. */
+const mayHoldKey = /[\w+/=-]{20}|:\/\/[^\s/:]+:[^\s/]+@|^diff --git /m;
 
 /** So that a mask can't be used to try out guesses of a short password. */
 const salt = randomBytes(16);

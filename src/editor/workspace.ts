@@ -31,11 +31,12 @@ function folders(): Folder[] {
 function terminalSettings(cwd: string, root: string): TerminalSettings {
   const settings = vscode.workspace.getConfiguration(undefined, vscode.Uri.file(cwd));
   const system = process.platform === 'win32' ? 'windows' : process.platform === 'darwin' ? 'osx' : 'linux';
-  const key = `terminal.integrated.env.${system}`;
+  const variables = (read: (name: string) => unknown) =>
+    terminalVariables(read(`terminal.integrated.env.${system}`), folders(), root, read);
   return {
     encoding: settings.get('files.encoding'),
-    env: terminalVariables(settings.get(key), folders(), root),
-    userEnv: terminalVariables(settings.inspect(key)?.globalValue, folders(), root),
+    env: variables((name) => settings.get(name)),
+    userEnv: variables((name) => settings.inspect(name)?.globalValue),
   };
 }
 

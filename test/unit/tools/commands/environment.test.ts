@@ -25,15 +25,18 @@ describe('the terminal’s variables', () => {
   it('have their placeholders filled in, and null removes one', () => {
     const setting = {
       A: '${workspaceFolder}/a:${workspaceFolder:web}',
-      B: '${env:PATH}${env:NOT_SET}',
+      B: '${env:PATH}${env:NOT_SET}${config:port}',
       C: null,
       D: 1,
     };
-    assert.deepEqual(terminalVariables(setting, [{ name: 'web', path: '/web' }], '/api'), {
-      A: '/api/a:/web',
-      B: process.env.PATH,
-      C: undefined,
-    });
+    assert.deepEqual(
+      terminalVariables(setting, [{ name: 'web', path: '/web' }], '/api', (name) => ({ port: 80 })[name]),
+      {
+        A: '/api/a:/web',
+        B: `${process.env.PATH}80`,
+        C: undefined,
+      },
+    );
     for (const odd of [undefined, null, 'text']) assert.deepEqual(terminalVariables(odd, [], '/api'), {});
   });
 });

@@ -202,7 +202,11 @@ describeOnPosix('run_command', () => {
     await allEnd(pidsIn(text));
   });
 
-  for (const command of ['sleep 60 & echo pids $!', 'sleep 60 >/dev/null 2>&1 & echo pids $!']) {
+  for (const command of [
+    'sleep 60 & echo pids $!',
+    'sleep 60 >/dev/null 2>&1 & echo pids $!',
+    ...(process.platform === 'linux' ? ['setsid sleep 60 & echo pids $!'] : []),
+  ]) {
     it(`makes a job of what runs on after: ${command}`, async () => {
       const { text } = await run(command);
       assert.match(text, /Exit code 0\. What it started is still running, as job 1\.$/);

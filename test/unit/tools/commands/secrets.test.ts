@@ -101,6 +101,14 @@ describe('keys in what tools return', () => {
       assertMasked((await tools.run(request)).text);
   });
 
+  it('are masked whatever their form in a diff of a likely secret', async () => {
+    tools.put('.env', 'USER=app\nPASSWORD=swordfish\n');
+    tools.put('config.js', 'port = 80\n');
+    execFileSync('git', ['init'], { cwd: tools.folder, stdio: 'ignore' });
+    const { text } = await tools.call('run_command', { command: 'git add . && git diff --cached' });
+    assert.match(plainMasks(text), /\+USER=\*\n\+PASSWORD=\*\ndiff[^]*\+port = 80\n/);
+  });
+
   it('are masked in a job’s output and its ending', async () => {
     const ended = once(tools.jobs.reported, 'job');
     await tools.call('run_command', { command: 'cat config.js', background: true });
