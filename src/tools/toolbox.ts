@@ -16,7 +16,7 @@ import { deleteFileTool, moveFileTool } from './files/move-delete.ts';
 import { readFileTool } from './files/read-file.ts';
 import { type FileSession, Reads } from './files/reads.ts';
 import type { ToolHost } from './host.ts';
-import { describeProject } from './project/description.ts';
+import { describeProject, describeTopFolder } from './project/description.ts';
 import { NestedInstructions } from './project/instructions.ts';
 import { listFilesTool } from './search/list-files.ts';
 import { searchTool } from './search/search.ts';
@@ -83,6 +83,10 @@ export class Toolbox {
   /** The system prompt's part about this project: folders, shell, instruction files, skills. */
   describeProject(): Promise<string> {
     return describeProject(this.#host);
+  }
+
+  describeTopFolder(): string {
+    return describeTopFolder(this.#host);
   }
 
   /** Works for any call, an unknown or malformed one too. */

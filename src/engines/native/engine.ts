@@ -182,12 +182,12 @@ class Steps implements TurnRun {
   }
 
   async #step(): Promise<void> {
-    const { turn, history, project } = this.#context;
+    const { turn, history } = this.#context;
     turn.setActivity({ kind: 'replying' });
     // Whatever refuses the request comes before the steering is taken, which then returns to the queue.
     this.#progress.checkStepCap();
     turn.beforeRequest();
-    turn.record(...briefing(history, project, turn.mode));
+    turn.record(...briefing(this.#context));
     turn.takeNotices();
     if (turn.takeSteering().length > 0) {
       this.#replyDue = true;

@@ -1,11 +1,13 @@
 import type { EngineEvent } from '../../protocol/events.ts';
 import type { Mode } from '../../protocol/settings.ts';
-import { type History, modeLabel, notice } from './history.ts';
+import { modeLabel, notice } from './history.ts';
+import type { TurnContext } from './turn-context.ts';
 
 const rules = `You are Tiller, a coding agent in the user's VS Code. You work on their project with your tools.
 
 # Working
 - Finish the task. Do what was asked and no more, in the style of the code around it.
+- Only calls change files: code in your reply changes nothing. Before you end, see that every file the task names has its change.
 - Read a file before you edit it, and search rather than guess. Put independent reads in one response: they run in parallel.
 - Change files with the file tools, not with commands, so that the user can review and undo the edits.
 - Check your work with the project's tests, type checker or build, and fix what you broke. Never weaken a test to make it pass.
@@ -31,14 +33,15 @@ const modeTexts: Record<Mode, string> = {
 
 /**
  * What to record so that the next request has the project's instructions and the mode. Prompt caches depend
- * on the system prompt, so a new date or mode does not renew it.
+ * on the system prompt, so a new date, file or mode does not renew it.
  */
-export function briefing(history: History, project: string, mode: Mode): EngineEvent[] {
+export function briefing({ history, project, toolbox, turn: { mode } }: TurnContext): EngineEvent[] {
   const lasting = `${rules}\n\n${project}\n\n# At the start\n`;
   const events: EngineEvent[] = [];
   let system = history.system;
   if (!system?.startsWith(lasting)) {
-    system = `${lasting}The date is ${new Date().toDateString()}. ${modeTexts[mode]}`;
+    const now = [`The date is ${new Date().toDateString()}.`, toolbox.describeTopFolder(), modeTexts[mode]];
+    system = lasting + now.filter(Boolean).join(' ');
     events.push({ type: 'context/system', text: system });
   }
   if (!(history.modeNotice ?? system).endsWith(modeTexts[mode]))

@@ -18,7 +18,7 @@ export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof sche
   return {
     name: 'run_command',
     description:
-      'Run a command in a fresh shell, with no stdin. Long output is cut in the middle. Use background for servers and watchers: it returns a job id at once.',
+      'Run a command in a fresh shell, with no stdin. Long output is cut in the middle. Leave out background, except for a server or a watcher: with it you get a job id and no output.',
     kind: 'command',
     effect: 'change',
     schema,

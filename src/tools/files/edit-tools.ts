@@ -3,7 +3,7 @@ import type { Checkout } from '../../checkout/checkout.ts';
 import { unmask } from '../../checkout/secrets.ts';
 import type { ToolDefinition } from '../tool.ts';
 import { endingOf, toLf, withEndings } from './encoding.ts';
-import { refuseLineNumbers, refusePlaceholder, withoutLineNumbers } from './mistakes.ts';
+import { noSuchFile, refuseLineNumbers, refusePlaceholder, withoutLineNumbers } from './mistakes.ts';
 import type { Seen } from './reads.ts';
 import { replaceText } from './replace.ts';
 import { refuseTooLarge } from './text-file.ts';
@@ -39,7 +39,7 @@ export function editTools(checkout: Checkout): EditTool[] {
   const editFile: EditTool<z.infer<typeof editSchema>> = {
     name: 'edit_file',
     description:
-      'Replace oldText, which must match the file exactly and only once unless replaceAll. ' +
+      'Change a file that you have read. oldText is copied from the file and must match once, unless replaceAll. ' +
       'Send related edits together; they apply in order.',
     kind: 'edit',
     effect: 'edit',
@@ -49,7 +49,12 @@ export function editTools(checkout: Checkout): EditTool[] {
       path: args.path,
       whole: false,
       apply(text) {
-        if (text === undefined) throw new Error(`${args.path} does not exist. Use write_file to create it.`);
+        if (text === undefined)
+          throw noSuchFile(
+            checkout,
+            args.path,
+            'Use list_files to find the path, or write_file for a new file.',
+          );
         refuseTooLarge(args.newText.length);
         const { oldText, newText } = withoutLineNumbers(text, {
           oldText: unmask(args.oldText, text),

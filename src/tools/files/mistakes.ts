@@ -1,4 +1,6 @@
 // Two things that models put in an edit without meaning them for the file.
+import { statSync } from 'node:fs';
+import type { Checkout } from '../../checkout/checkout.ts';
 import { lineHunks } from './diff.ts';
 import { splitLines, toLf } from './encoding.ts';
 
@@ -68,4 +70,16 @@ export function refusePlaceholder(before: string, after: string, written: string
           'Write those lines out, or use edit_file on just the lines that change.',
       );
   }
+}
+
+/** Models guess paths such as `path/to/a.js`. Told only to create it, they leave a second file there. */
+export function noSuchFile(checkout: Checkout, given: string, otherwise: string): Error {
+  const names = given.split(/[/\\]/);
+  const meant = names
+    .slice(1)
+    .map((_name, index) => checkout.locate(names.slice(index + 1).join('/') || '.'))
+    .find(({ inside, real }) => inside && statSync(real, { throwIfNoEntry: false })?.isFile());
+  return new Error(
+    `${given} does not exist. ${meant ? `There is a file ${meant.name}: read that.` : otherwise}`,
+  );
 }

@@ -5,6 +5,7 @@ import { contains, type Place, realPath } from '../../checkout/checkout.ts';
 import type { ToolHost } from '../host.ts';
 import { allow, done, type Tool, type ToolOutcome } from '../tool.ts';
 import { decodeText, formatOf, imageTypeOf, isBinary, toLf } from './encoding.ts';
+import { noSuchFile } from './mistakes.ts';
 import { isNotebook, leftOutLine, notebookBytes, plotAt, withoutLongOutputs } from './notebook.ts';
 import { outputPlace, readPermission } from './permissions.ts';
 import type { FileSession, Lines } from './reads.ts';
@@ -22,7 +23,7 @@ export function readFileTool(session: FileSession): Tool<z.infer<typeof schema>>
     name: 'read_file',
     description:
       'Read a text file or an image. Each line starts with its number and →, which are not in the file. ' +
-      'offset is the first line, from 1; limit is a number of lines.',
+      'Give only path, unless the file is very long: offset is the first line, from 1, and limit a number of lines.',
     kind: 'read',
     effect: 'read',
     schema,
@@ -59,7 +60,7 @@ async function read(
   let text = buffer?.text;
   if (text === undefined) {
     const size = fileSize(place);
-    if (size === undefined) throw new Error(`${place.name} does not exist. Use list_files to find the path.`);
+    if (size === undefined) throw noSuchFile(host.checkout, place.name, 'Use list_files to find the path.');
     if (size > (isNotebook(place) ? notebookBytes : wholeFileBytes))
       await readInParts(host, place, page, signal);
     else {

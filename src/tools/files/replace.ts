@@ -64,6 +64,8 @@ function findMatches(text: string, wanted: string, all: boolean): number[] {
   );
 }
 
+const shownLength = 2000;
+
 /** Shows the place where most lines match but for spacing, quotes and the form of accents. */
 function hint(text: string, wanted: string): string {
   const loose = (line: string) => line.normalize('NFKC').replace(/[\s\u200B'"‘’“”]/g, '');
@@ -77,9 +79,10 @@ function hint(text: string, wanted: string): string {
       if (candidates[start + index]?.includes(line)) score += line.length;
     if (score > best.score) best = { start, score };
   }
+  if (best.score < 4 && text.length <= shownLength) return `The whole file is:\n${text}`;
   if (best.score < 4) return 'Read the file again and copy the text exactly.';
   const closest = lines.slice(best.start, best.start + sought.length).join('\n');
-  return `The closest text starts at line ${best.start + 1}:\n${closest.slice(0, 2000).toWellFormed()}`;
+  return `The closest text starts at line ${best.start + 1}:\n${closest.slice(0, shownLength).toWellFormed()}`;
 }
 
 /** Turns rising offsets in `toLf(text)` into offsets in `text`. */

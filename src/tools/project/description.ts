@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import { type } from 'node:os';
 import { join } from 'node:path';
 import type { Checkout } from '../../checkout/checkout.ts';
@@ -47,7 +47,8 @@ async function describeSkills(host: ToolHost): Promise<string | undefined> {
   ];
   const skills = new Map<string, string>();
   for (const { folder, own } of sources) {
-    for (const name of namesIn(folder)) {
+    const names = entriesIn(folder).flatMap((entry) => (entry.isFile() ? [] : entry.name));
+    for (const name of names.sort()) {
       if (skills.has(name) || skills.size >= listedSkills) continue;
       const place = host.checkout.locate(join(folder, name, 'SKILL.md'));
       const text = !place.secret && (own || place.inside) ? readProjectFile(host.editor, place) : undefined;
@@ -60,13 +61,26 @@ async function describeSkills(host: ToolHost): Promise<string | undefined> {
   return ['Skills. When a task fits one, read its file first and follow it:', ...skills.values()].join('\n');
 }
 
-function namesIn(folder: string): string[] {
-  // Most are missing, at every turn, and an exception costs far more than this look.
+function entriesIn(folder: string): Dirent[] {
+  // Most skill folders are missing, at every turn, and an exception costs far more than this look.
   if (!existsSync(folder)) return [];
   try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.flatMap((entry) => (entry.isFile() ? [] : [entry.name])).sort();
+    return readdirSync(folder, { withFileTypes: true });
   } catch {
     return [];
   }
+}
+
+const listedNames = 40;
+
+/** So that the model need not guess a path, or spend a step on a listing. Empty if the project is not trusted. */
+export function describeTopFolder({ checkout, policy }: ToolHost): string {
+  const [folder, ...others] = policy.trusted() ? checkout.folders() : [];
+  if (!folder || others.length > 0) return '';
+  const names = entriesIn(folder.path)
+    .filter(({ name }) => /^[^.\p{C}][^\p{C}]{0,40}$/u.test(name))
+    .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
+    .sort();
+  const more = names.length > listedNames ? ', and more' : '';
+  return names.length > 0 ? `The workspace holds: ${names.slice(0, listedNames).join(', ')}${more}.` : '';
 }

@@ -31,7 +31,7 @@ describe('the toolbox', () => {
     assert.match((await run(call('browse', {}))).text, /no tool named browse. Use one of: read_file, /);
     assert.match(
       (await run({ ...call('read_file', {}), argsError: 'cut short' })).text,
-      /not valid JSON.*cut short/,
+      /valid JSON.*cut short/,
     );
     assert.match(
       (await run(call('read_file', { limit: 0 }))).text,

@@ -238,6 +238,13 @@ describe('the steps of a turn', () => {
     assert.equal(agent.entries('note')[0].text, 'An image was left out.');
   });
 
+  it('names the top folder’s files once, and keeps the system prompt as they change', async () => {
+    const first = await agent.start();
+    assert.match(first.request.system, /holds: a\.txt, hold\.cjs\./);
+    first.call('write_file', writing('b.txt')).end();
+    assert.equal((await model.next()).request.system, first.request.system);
+  });
+
   it('does not take an empty reply for an answer', async () => {
     model.respond((step) => step.reasoning('hmm').text(' ').end());
     await agent.queue('task');

@@ -270,3 +270,13 @@ describe('consecutive edits', () => {
     );
   });
 });
+
+describe('an edit that was guessed', () => {
+  it('is told of the file that its path may mean, and shown a short file that it does not match', async () => {
+    const kit = openToolbox({ 'src/a.js': 'const a = 1;\n' });
+    assert.match((await kit.run(edit('path/to/src/a.js', 'a', 'b'))).text, /There is a file src\/a\.js/);
+    assert.match(await kit.read('lib/src/a.js'), /There is a file src\/a\.js/);
+    assert.match(await kit.read('src/b.js'), /Use list_files/);
+    assert.match((await kit.run(edit('src/a.js', '8080', '9090'))).text, /The whole file is:\nconst a = 1;/);
+  });
+});
