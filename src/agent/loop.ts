@@ -73,7 +73,7 @@ export class AgentLoop {
     return 'turn' in this.#phase ? this.#phase.turn : undefined;
   }
 
-  /** The steering window: it opens when a prompt is claimed, and closes on Stop, on failure and at the turn's end. */
+  /** Whether steering is taken: from when a prompt is claimed until Stop, a failure or the turn's end. */
   get acceptsNextStep(): boolean {
     return this.#phase.kind === 'admitting' || this.#phase.kind === 'running';
   }
@@ -283,7 +283,7 @@ export class AgentLoop {
     return this.#parts.journal.state.inbox;
   }
 
-  /** The mode that steering would run in, while the steering window is open. */
+  /** The mode that steering would run in, while any is taken. */
   get #steerableMode(): Mode | undefined {
     return this.acceptsNextStep ? this.turn?.mode : undefined;
   }

@@ -12,9 +12,9 @@ import { delivered, type RunningTurn } from './turn.ts';
 interface TurnHooks {
   /** Admission is over and the prompt is in the transcript. */
   opened(): void;
-  /** Closes the steering window ahead of the end. */
+  /** From here on the turn takes no steering, though it has not ended. */
   failed(failure: Failure): void;
-  /** Called once. It closes the steering window. */
+  /** Called once. */
   ended(): void;
 }
 

@@ -8,7 +8,7 @@ import { askUserQuestion } from './ask-user-question.ts';
 import { Jobs, jobsTool } from './commands/jobs.ts';
 import { runCommand } from './commands/run-command.ts';
 import { fetchPage } from './fetch-page.ts';
-import { Changes } from './files/changes.ts';
+import { FileChanges } from './files/changes.ts';
 import { planEdits } from './files/edit-plan.ts';
 import { type EditTool, editTools } from './files/edit-tools.ts';
 import { EditWriter } from './files/edit-writer.ts';
@@ -51,7 +51,7 @@ export class Toolbox {
     this.#mcpTools = mcpTools;
     const instructions = new NestedInstructions(host);
     this.#files = { host, blobs: session.blobs, reads: new Reads(), instructions };
-    const changes = new Changes(this.#files);
+    const changes = new FileChanges(this.#files);
     this.#writer = new EditWriter(this.#files, changes);
     this.jobs = new Jobs(host.checkout, session);
     this.#builtIn = [

@@ -106,7 +106,7 @@ export class Progress {
 }
 
 function isEdit({ description }: Call): boolean {
-  return description.effect === 'edit';
+  return description.kind === 'edit';
 }
 
 function keyOf(value: unknown): string {

@@ -6,7 +6,7 @@ import { diffTexts } from './diff.ts';
 import { decodeText, isBinary } from './encoding.ts';
 import type { FileSession } from './reads.ts';
 
-export interface Change {
+export interface FileChange {
   place: Place;
   edit: Omit<FileEdit, 'movedFrom'>;
   /** The texts of the edit's two versions, where they are at hand. */
@@ -17,7 +17,7 @@ export interface Change {
 }
 
 /** Records each file's versions, for the turn's diff and its Undo. */
-export class Changes {
+export class FileChanges {
   readonly #session: FileSession;
   #turnId: TurnId | undefined;
   /** Each file as the turn found it, by real path. */
@@ -28,7 +28,7 @@ export class Changes {
   }
 
   /** They are one append, so the log never has half of a move. */
-  record(context: RunContext, ...changes: Change[]): void {
+  record(context: RunContext, ...changes: FileChange[]): void {
     if (context.turnId !== this.#turnId) this.#originals.clear();
     this.#turnId = context.turnId;
     const events = changes.map(({ place, edit, before, after, movedFrom, unsaved }) => {

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Diagnostic, DiagnosticsWatch } from '../host.ts';
 import { done, failed, notStarted, type PreparedCalls, type RunContext, type ToolOutcome } from '../tool.ts';
-import { type Change, Changes } from './changes.ts';
+import { type FileChange, FileChanges } from './changes.ts';
 import { editPermission, type EditPlan, type PlannedFile } from './edit-plan.ts';
 import { keepInTab, type TabOutcome } from './open-tab.ts';
 import type { FileSession } from './reads.ts';
@@ -13,9 +13,9 @@ const reportedDiagnostics = 20;
 /** Writes a session's edits, and tells the model what came of each. */
 export class EditWriter {
   readonly #session: FileSession;
-  readonly #changes: Changes;
+  readonly #changes: FileChanges;
 
-  constructor(session: FileSession, changes = new Changes(session)) {
+  constructor(session: FileSession, changes = new FileChanges(session)) {
     this.#session = session;
     this.#changes = changes;
   }
@@ -65,7 +65,7 @@ export class EditWriter {
     if (context.signal.aborted) return notStarted;
     const { host, blobs, reads } = this.#session;
     const { place, before, after = '' } = planned;
-    let change: Change;
+    let change: FileChange;
     let inTab: Promise<TabOutcome> | undefined;
     try {
       // The user may have taken a long time to approve.

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import type { Place } from '../../checkout/checkout.ts';
 import type { ToolHost } from '../host.ts';
 import { allow, type CallContext, done, type PreparedCall, type Tool, type ToolOutcome } from '../tool.ts';
-import type { Changes } from './changes.ts';
+import { FileChanges } from './changes.ts';
 import { deleteFile, moveFile } from './disk.ts';
 import { readConcern, writeConcern } from './permissions.ts';
 import type { FileSession } from './reads.ts';
@@ -15,7 +15,7 @@ const moveSchema = z.object({ from: path, to: path });
 const deleteSchema = z.object({ path });
 
 /** A move is recorded as a deletion and a creation that are undone together. */
-export function moveFileTool(session: FileSession, changes: Changes): Tool<z.infer<typeof moveSchema>> {
+export function moveFileTool(session: FileSession, changes: FileChanges): Tool<z.infer<typeof moveSchema>> {
   const { host, blobs, reads } = session;
   return {
     name: 'move_file',
@@ -52,7 +52,10 @@ export function moveFileTool(session: FileSession, changes: Changes): Tool<z.inf
   };
 }
 
-export function deleteFileTool(session: FileSession, changes: Changes): Tool<z.infer<typeof deleteSchema>> {
+export function deleteFileTool(
+  session: FileSession,
+  changes: FileChanges,
+): Tool<z.infer<typeof deleteSchema>> {
   const { host, blobs } = session;
   return {
     name: 'delete_file',
