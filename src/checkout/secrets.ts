@@ -4,7 +4,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 
 const anyMask = /\[secret:[0-9a-f]{8}\]/g;
 const explanation =
-  '[Each [secret:…] hides a key from you. In an edit of the file that has it, it stands for that key.]';
+  '[Each [secret:…] is a masked key. In an edit of the file that has it, it stands for that key.]';
 
 /** Every key has a long word in it, or is in an address or a diff. Most texts have none of these. */
 const mayHoldKey = /[\w+/=-]{20}|:\/\/[^\s/:]+:[^\s/]+@|^diff --git /m;

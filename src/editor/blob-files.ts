@@ -15,7 +15,7 @@ export function blobUri(sessionId: SessionId, blob: BlobId | undefined, name: st
 /** Serves blobs as read-only files, so that the editor decodes them as it does the originals, and shows images. */
 export function registerBlobFiles(sessions: Sessions): vscode.Disposable {
   const pathOf = (uri: vscode.Uri) => {
-    const [sessionId = '', blob] = uri.authority.split('.');
+    const [, sessionId = '', blob] = /^([^.]*)\.(.*)/.exec(uri.authority) ?? [];
     if (!blob) return undefined;
     const blobs = sessions.has(sessionId) ? sessions.open(sessionId).blobs : undefined;
     if (!blobs?.has(blob)) throw vscode.FileSystemError.FileNotFound(uri);
