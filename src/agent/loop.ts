@@ -12,11 +12,10 @@ import {
   returnedToComposer,
   rowHasGone,
 } from '../inbox/items.ts';
-import { mergeRows, steerAllRows, updateRow } from '../inbox/update.ts';
+import { mergeRows, type RowAction, steerAllRows, updateRow } from '../inbox/update.ts';
 import { messageOf, Refusal } from '../protocol/errors.ts';
 import type { LogRecord, SessionEvent } from '../protocol/events.ts';
 import type { InboxItemId, Intent, TurnId, UserMessage } from '../protocol/message.ts';
-import type { InboxAction } from '../protocol/operations.ts';
 import type { Hold, InboxItem, QueueSnapshot } from '../protocol/queue.ts';
 import { type Mode, tightestMode } from '../protocol/settings.ts';
 import type { TurnEnding } from '../protocol/turn.ts';
@@ -132,7 +131,7 @@ export class AgentLoop {
     });
   }
 
-  updateInbox(itemId: InboxItemId, action: InboxAction): void {
+  updateInbox(itemId: InboxItemId, action: RowAction): void {
     if (action.kind === 'edit') this.#requireRoomFor(action, itemId);
     if (action.kind === 'remove') this.#remove([findRow(this.rows, itemId)], 'deleted');
     else this.commit(updateRow(this.rows, itemId, action, this.#steerableMode));

@@ -98,12 +98,10 @@ export function runtimeParts(
       set: (sessionId, autoRun) =>
         void workspaceState.update(`autoRun/${sessionId}`, autoRun).then(undefined, logError),
     },
-    async resolveReferences(host, text, references) {
+    async resolveReferences(host, message) {
       // Before the first await: the user may select something else while the rest loads.
-      const frozen = references.map((reference) =>
-        reference.kind === 'selection' ? (freezeSelection() ?? reference) : reference,
-      );
-      return (await import('./references/resolve.ts')).resolveReferences(host, text, frozen);
+      const selection = freezeSelection();
+      return (await import('./references/resolve.ts')).resolveReferences(host, message, selection);
     },
     logError,
   };

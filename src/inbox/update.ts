@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
 import { Refusal } from '../protocol/errors.ts';
 import type { InboxEvent } from '../protocol/events.ts';
-import { type InboxItemId, slashCommandOf } from '../protocol/message.ts';
+import { type Attachment, type InboxItemId, slashCommandOf } from '../protocol/message.ts';
 import type { InboxAction } from '../protocol/operations.ts';
 import type { InboxItem } from '../protocol/queue.ts';
 import { type Mode, tightestMode } from '../protocol/settings.ts';
@@ -20,13 +20,16 @@ import {
   rowHasGone,
 } from './items.ts';
 
+/** An edit may bring the attachments that go with its text. */
+export type RowAction = InboxAction & { attachments?: Attachment[] };
+
 // Each function decides: it returns the events of one append, or throws a Refusal.
 // `rows` are those that no turn has claimed. `turnMode` is the running turn's, while it takes steering.
 
 export function updateRow(
   rows: readonly InboxItem[],
   itemId: InboxItemId,
-  action: Exclude<InboxAction, { kind: 'remove' }>,
+  action: Exclude<RowAction, { kind: 'remove' }>,
   turnMode: Mode | undefined,
 ): InboxEvent[] {
   const row = findRow(rows, itemId);
@@ -41,6 +44,7 @@ export function updateRow(
         ...row.message,
         id: randomUUID(),
         text: action.text,
+        attachments: action.attachments ?? row.message.attachments,
         key: undefined,
       });
       return [{ type: 'inbox/edit', itemId, message }];

@@ -27,8 +27,13 @@ const attachment = z.object({
 const reference = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('file'), path: z.string() }),
   z.object({ kind: z.literal('folder'), path: z.string() }),
-  z.object({ kind: z.literal('symbol'), path: z.string(), name: label, from: z.int(), to: z.int() }),
-  z.object({ kind: z.literal('selection') }),
+  z.object({
+    kind: z.literal('lines'),
+    path: z.string(),
+    from: z.int(),
+    to: z.int(),
+    symbol: z.optional(label),
+  }),
   z.object({ kind: z.literal('problems') }),
   /** Text that the editor has already frozen. */
   z.object({ kind: z.literal('text'), name: label, text: z.string() }),
@@ -157,7 +162,7 @@ interface Results {
   getMessage: UserMessage;
   getTranscript: Entry[];
   getBlob: Uint8Array<ArrayBuffer>;
-  recentPrompts: string[];
+  recentPrompts: UserMessage[];
   undoChanges: UndoResult;
 }
 

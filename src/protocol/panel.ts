@@ -41,6 +41,8 @@ export const panelSchemas = {
   findReferences: z.object({ query: text, wait: z.optional(z.boolean()) }),
   /** Slower than `findReferences`, so asked for separately. */
   findSymbols: z.object({ query: text }),
+  /** The references that a pasted text names. */
+  findMentions: z.object({ text }),
   /** The references for files that were dropped on the panel. */
   resolveUris: z.object({ uris: z.array(text) }),
   listPromptFiles: z.object({}),
@@ -58,6 +60,8 @@ export const panelSchemas = {
 export interface ReferenceChoice {
   /** What stands after the `@` in the composer. */
   label: string;
+  /** What the list calls it, if not by its label. */
+  shownAs?: string;
   detail?: string;
   reference: Reference;
 }
@@ -72,6 +76,7 @@ interface PanelResults {
   listUnsent: Record<SessionId, unknown>;
   findReferences: FoundReferences;
   findSymbols: ReferenceChoice[];
+  findMentions: ReferenceChoice[];
   resolveUris: ReferenceChoice[];
   /** A message that starts with `/name` gets that file attached by the host. */
   listPromptFiles: { name: string; description: string }[];

@@ -3,8 +3,7 @@ import type { Engine, EngineSession } from '../agent/engine.ts';
 import type { Checkout } from '../checkout/checkout.ts';
 import type { ResolveModel } from '../models/model.ts';
 import type { SessionId } from '../protocol/message.ts';
-import type { Reference } from '../protocol/operations.ts';
-import type { ResolvedReference, SessionHost } from '../sessions/host.ts';
+import type { ResolvedReference, SessionHost, Unresolved } from '../sessions/host.ts';
 import { createOperations, type Operations } from '../sessions/operations.ts';
 import { Sessions } from '../sessions/sessions.ts';
 import type { Policy, ToolHost } from '../tools/host.ts';
@@ -17,7 +16,7 @@ export interface RuntimeParts extends Pick<SessionHost, 'root' | 'settings' | 's
   /** Without it, every session works in the user's own folders. */
   checkoutFor?: (sessionId: SessionId) => Checkout;
   resolveModel: ResolveModel;
-  resolveReferences(host: ToolHost, text: string, references: Reference[]): Promise<ResolvedReference[]>;
+  resolveReferences(host: ToolHost, message: Unresolved): Promise<ResolvedReference[]>;
   /** The wait before a first retry. */
   minimumBackOffMs?: number;
 }
@@ -56,8 +55,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     createEngine,
     unsavedPaths: () => workspace.editor.unsavedPaths(),
     checkRules: (command) => checkRules(workspace.policy, command),
-    resolveReferences: (checkout, text, references) =>
-      parts.resolveReferences(hostIn(checkout), text, references),
+    resolveReferences: (checkout, message) => parts.resolveReferences(hostIn(checkout), message),
     undoFiles: async (checkout, files, blobs) =>
       (await import('../tools/files/undo.ts')).undoFiles(hostIn(checkout), files, blobs),
   });

@@ -2,10 +2,19 @@ import type { Engine, EngineSession } from '../agent/engine.ts';
 import type { LoopParts } from '../agent/parts.ts';
 import type { Checkout } from '../checkout/checkout.ts';
 import type { Blobs } from '../log/blobs.ts';
-import type { SessionId } from '../protocol/message.ts';
+import type { Attachment, SessionId } from '../protocol/message.ts';
 import type { Reference } from '../protocol/operations.ts';
 import type { Settings } from '../protocol/settings.ts';
 import type { ChangedFile } from '../protocol/transcript.ts';
+
+/** A message whose references are still to be read. */
+export interface Unresolved {
+  text: string;
+  references?: Reference[];
+  /** What these have the name of is not read again. */
+  attachments?: readonly Attachment[];
+  sender?: string;
+}
 
 /** The content of a reference or a prompt file. */
 export interface ResolvedReference {
@@ -31,10 +40,10 @@ export interface SessionHost {
   checkRules: LoopParts['checkRules'];
   unsavedPaths: LoopParts['unsavedPaths'];
   /**
-   * Reads the references of a message, and the prompt file that its text names. Called as the message arrives,
-   * if it has references or starts with a slash. Rejects with a `reference-not-found` Refusal that says which.
+   * Reads the references of a message, and whatever else its text names. Called as the message arrives.
+   * Rejects with a `reference-not-found` Refusal that says which could not be read.
    */
-  resolveReferences(checkout: Checkout, text: string, references: Reference[]): Promise<ResolvedReference[]>;
+  resolveReferences(checkout: Checkout, message: Unresolved): Promise<ResolvedReference[]>;
   /** Takes a turn's edits out of these files together. False if later changes overlap them; nothing is then written. */
   undoFiles(checkout: Checkout, files: ChangedFile[], blobs: Blobs): Promise<boolean>;
   logError(error: unknown): void;

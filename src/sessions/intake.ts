@@ -2,21 +2,23 @@ import { randomUUID } from 'node:crypto';
 import { t } from '@vscode/l10n';
 import type { AgentLoop } from '../agent/loop.ts';
 import type { SessionState } from '../agent/state.ts';
-import { requireAttachmentsFit, requireSendable, requireTextFits } from '../inbox/items.ts';
+import { findRow, requireAttachmentsFit, requireSendable, requireTextFits } from '../inbox/items.ts';
 import type { Blobs } from '../log/blobs.ts';
 import { messageOf, Refusal } from '../protocol/errors.ts';
+import { isNamedIn, mayNameSomething } from '../protocol/mentions.ts';
 import {
   type Attachment,
+  type InboxItemId,
   type MessageId,
   type SessionId,
   slashCommandOf,
   type UserMessage,
 } from '../protocol/message.ts';
-import type { OperationParams, PromptResult, Reference } from '../protocol/operations.ts';
-import type { ResolvedReference } from './host.ts';
+import type { OperationParams, PromptResult } from '../protocol/operations.ts';
+import type { ResolvedReference, Unresolved } from './host.ts';
 
 type Prompt = OperationParams<'prompt'>;
-type Resolve = (text: string, references: Reference[]) => Promise<ResolvedReference[]>;
+type Resolve = (message: Unresolved) => Promise<ResolvedReference[]>;
 
 /** Brings messages to the loop in the order they were sent, however long their references take to read. */
 export class Intake {
@@ -26,6 +28,8 @@ export class Intake {
   readonly #resolve: Resolve;
   /** The messages that have had to wait, until each is accepted or refused. */
   readonly #waiting = new Map<Promise<unknown>, Prompt['intent']>();
+  /** For each row, its latest edit whose references are being read. */
+  readonly #edits = new Map<InboxItemId, unknown>();
 
   constructor(loop: AgentLoop, state: SessionState, blobs: Blobs, resolve: Resolve) {
     this.#loop = loop;
@@ -40,8 +44,7 @@ export class Intake {
 
   submit(prompt: Prompt): PromptResult | Promise<PromptResult> {
     requireTextFits(prompt.text);
-    const { text, references = [], sender } = prompt;
-    const resolves = references.length > 0 || (sender === undefined && text.startsWith('/'));
+    const resolves = !!prompt.references?.length || mayNameSomething(prompt.text);
     // Steering goes ahead of the rows in any case, so it waits for none of them.
     const steers = prompt.intent === 'steer' && this.#loop.acceptsNextStep && !slashCommandOf(prompt);
     const ahead = [...this.#waiting].flatMap(([other, intent]) =>
@@ -51,7 +54,7 @@ export class Intake {
 
     const stops = this.#loop.stops;
     // Started now, not in its turn, so that a selection is frozen as it was when the message was sent.
-    const resolving = resolves ? this.#resolve(text, references) : [];
+    const resolving = resolves ? this.#resolve(prompt) : [];
     const accepted = Promise.allSettled([...ahead, resolving]).then(async () =>
       this.#accept(prompt, await resolving, this.#loop.stops !== stops),
     );
@@ -61,6 +64,23 @@ export class Intake {
     this.#waiting.set(settled, prompt.intent);
     if (prompt.intent === 'steer') this.#loop.expectSteering(accepted);
     return accepted;
+  }
+
+  /** What only the old text named goes, and what the new one names is read. All else stays as it was read. */
+  async edit(itemId: InboxItemId, text: string): Promise<void> {
+    requireTextFits(text);
+    const { message } = findRow(this.#loop.rows, itemId);
+    const kept = message.attachments.filter(
+      ({ name }) => isNamedIn(text, name) || !isNamedIn(message.text, name),
+    );
+    const reading =
+      mayNameSomething(text) && this.#resolve({ text, attachments: kept, sender: message.sender });
+    this.#edits.set(itemId, reading);
+    const added = reading ? await reading : [];
+    // A later edit has taken its place.
+    if (this.#edits.get(itemId) !== reading) return;
+    this.#edits.delete(itemId);
+    this.#loop.updateInbox(itemId, { kind: 'edit', text, attachments: this.#attach(kept, added) });
   }
 
   async wasAccepted(messageId: MessageId): Promise<boolean> {
@@ -78,20 +98,23 @@ export class Intake {
         t('The attachment {0} is no longer stored. Add it again.', missing.name),
       );
     }
-    requireAttachmentsFit([
-      ...attachments,
-      ...references.map(({ data }) => ({ size: Buffer.byteLength(data) })),
-    ]);
-    const stored = references.map((reference) => storeAttachment(this.#blobs, reference));
     const message = requireSendable({
       id: messageId,
       text,
-      attachments: [...attachments, ...stored],
+      attachments: this.#attach(attachments, references),
       sender,
       key,
     });
     const item = this.#loop.prompt(message, prompt.intent, { turnId: prompt.turnId, stopped });
     return { messageId, itemId: item.id, placement: item.placement };
+  }
+
+  #attach(attachments: Attachment[], references: ResolvedReference[]): Attachment[] {
+    requireAttachmentsFit([
+      ...attachments,
+      ...references.map(({ data }) => ({ size: Buffer.byteLength(data) })),
+    ]);
+    return [...attachments, ...references.map((reference) => storeAttachment(this.#blobs, reference))];
   }
 }
 

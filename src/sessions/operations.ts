@@ -78,7 +78,10 @@ function createHandlers(sessions: Sessions): Handlers {
     },
 
     getQueue: (params) => open(params).queue(),
-    updateQueue: (params) => owned(params).loop.updateInbox(params.itemId, params.action),
+    updateQueue({ sessionId, itemId, action }) {
+      const { loop, intake } = owned({ sessionId });
+      return action.kind === 'edit' ? intake.edit(itemId, action.text) : loop.updateInbox(itemId, action);
+    },
     clearQueue: (params) => owned(params).loop.clear(),
     undoClear: (params) => owned(params).loop.undoRemoval(),
     steerAll: (params) => owned(params).loop.steerAll(),

@@ -208,12 +208,13 @@ export class Session {
   }
 
   /** What the user has sent lately, newest first. */
-  recentPrompts(): string[] {
+  recentPrompts(): UserMessage[] {
     const pending = this.state.inbox.items.map((item) => item.message);
     const own = [...this.#shownWhole(), ...pending].filter(
       ({ sender, text }) => sender === undefined && text,
     );
-    return [...new Set(own.map(({ text }) => text).reverse())].slice(0, 50);
+    const byText = Map.groupBy(own.reverse(), ({ text }) => text);
+    return [...byText.values()].slice(0, 50).map(([newest]) => newest!);
   }
 
   /** Ends the turn and moves the folder out of the way. If it can't be moved, the session is open as after a crash. */
@@ -280,9 +281,7 @@ export class Session {
       if (record.events.some(({ type }) => type === 'turn/end')) pageOut(transcript);
       log.cache?.renewSoon((error) => host.logError(error));
     });
-    const intake = new Intake(loop, state, blobs, (text, references) =>
-      host.resolveReferences(checkout, text, references),
-    );
+    const intake = new Intake(loop, state, blobs, (message) => host.resolveReferences(checkout, message));
     const loaded: Loaded = { log, stamp, journal, loop, intake, engines, isClosed: false };
     return loaded;
   }

@@ -327,28 +327,105 @@ describe('references', () => {
     await expectDraft('@README.md ');
   });
 
-  it('freeze the selection when the message is sent', async () => {
-    const select = (line) =>
-      workbench.evaluate(
-        async (vscode, path, line) => {
-          const selection = new vscode.Range(line, 0, line + 1, 0);
-          await vscode.window.showTextDocument(vscode.Uri.file(path), { selection });
-        },
-        join(workbench.project, 'notes.txt'),
-        line,
-      );
-    workbench.writeFile('notes.txt', 'aardvark\nzebra\n');
+  const select = (line) =>
+    workbench.evaluate(
+      async (vscode, path, line) => {
+        const selection = new vscode.Range(line, 0, line + 1, 0);
+        await vscode.window.showTextDocument(vscode.Uri.file(path), { selection });
+      },
+      join(workbench.project, 'notes.txt'),
+      line,
+    );
+  /** Which of the animals in the tests' files the newest message holds. */
+  const animalsIn = (step) =>
+    step.userTexts
+      .at(-1)
+      .match(/aardvark|okapi|zebra|heron/g)
+      ?.sort() ?? [];
+
+  it('freeze each selection as it is picked or typed, and the last as the message is sent', async () => {
+    workbench.writeFile('notes.txt', 'aardvark\nokapi\nzebra\nheron\n');
     const step = await startTurn();
     await select(0);
     await workbench.composer.pressSequentially('@sel');
     await option('selection').click();
-    await workbench.composer.press('Enter');
-    await expectRows('@selection');
     await select(1);
+    await workbench.composer.pressSequentially('@selection and ');
+    await expectDraft('@notes.txt:1 @notes.txt:2 and ');
+    await select(2);
+    await workbench.composer.pressSequentially('@selection');
+    await option('selection').waitFor();
+    await workbench.composer.press('Enter');
+    await expectRows('and @selection');
+    await select(3);
     step.reply('Done');
-    const request = sent(await model.next());
-    assert.match(request, /aardvark/);
-    assert.doesNotMatch(request, /zebra/);
+    assert.deepEqual(animalsIn(await model.next()), ['aardvark', 'okapi', 'zebra']);
+  });
+
+  it('follow the text of a row that is edited, in the panel or through the API', async () => {
+    workbench.writeFile('a.txt', 'aardvark');
+    workbench.writeFile('b.js', 'zebra');
+    workbench.writeFile('kept.txt', 'okapi');
+    workbench.writeFile('.tiller/prompts/review.md', 'heron');
+    const step = await startTurn('one @a.txt @kept.txt', 'two', '/review three');
+    workbench.writeFile('kept.txt', 'changed since');
+    for (const [before, after] of [
+      ['one', 'one @b.js @kept.txt'],
+      ['two', '/review two'],
+    ]) {
+      await panel.rowOf(workbench, before).getByTestId('queue-entry-edit').click();
+      await workbench.byId('queue-entry-input').fill(after);
+      await workbench.byId('queue-entry-input').press('Enter');
+      await workbench.byId('queue-entry-input').waitFor({ state: 'detached' });
+    }
+    const sessionId = await panel.shownSessionId(workbench);
+    const { items } = await workbench.api('getQueue', { sessionId });
+    const action = { kind: 'edit', text: 'three @a.txt' };
+    await workbench.api('updateQueue', { sessionId, itemId: items[2].id, action });
+    step.reply('Done');
+    for (const animals of [['okapi', 'zebra'], ['heron'], ['aardvark']]) {
+      const next = await model.next();
+      assert.deepEqual(animalsIn(next), animals);
+      next.reply('Done');
+    }
+  });
+
+  it('come with a prompt that is pasted, recalled, taken back or typed in the palette', async () => {
+    const answer = async (animals) => {
+      const step = await model.next();
+      assert.deepEqual(animalsIn(step), animals);
+      step.reply('Done');
+      await panel.expectIdle(workbench);
+    };
+    const chip = workbench.panel.getByRole('button', { name: 'Remove my notes.txt' });
+    workbench.writeFile('my notes.txt', 'aardvark');
+    workbench.writeFile('b.js', 'zebra');
+    await workbench.composer.fill('Read @my notes.txt now');
+    for (const key of ['A', 'X', 'V']) await workbench.composer.press(`ControlOrMeta+Key${key}`);
+    await chip.waitFor();
+    await workbench.composer.press('Enter');
+    await answer(['aardvark']);
+
+    workbench.writeFile('my notes.txt', 'okapi');
+    await workbench.composer.press('ArrowUp');
+    await chip.waitFor();
+    await workbench.composer.press('Enter');
+    const step = await model.next();
+    assert.deepEqual(animalsIn(step), ['okapi']);
+
+    await workbench.send('And @my notes.txt too', 'ControlOrMeta+Enter');
+    await workbench.byId('take-back').click();
+    await chip.waitFor();
+    await workbench.send('And @b.js too');
+    await expectRows('And @b.js too');
+    step.reply('Done');
+    await answer(['zebra']);
+
+    const asking = workbench.command('tiller.quickQueue');
+    await workbench.page.locator('.quick-input-box input').fill('Last, @b.js');
+    await workbench.page.keyboard.press('Enter');
+    await asking;
+    await answer(['zebra']);
   });
 });
 

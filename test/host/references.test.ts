@@ -23,7 +23,7 @@ describe('References', () => {
     return join(project, name);
   };
   const resolve = async (reference, text = '') =>
-    (await resolveReferences(workspace, text, reference ? [reference] : []))[0];
+    (await resolveReferences(workspace, { text, references: reference ? [reference] : [] }))[0];
   const show = (path) => vscode.window.showTextDocument(vscode.Uri.file(path));
 
   afterEach(async () => {
@@ -49,9 +49,11 @@ describe('References', () => {
   it('freezes the selection as the message arrives', async () => {
     const editor = await show(write('refs/a.txt', 'one\ntwo\nthree\n'));
     editor.selection = new vscode.Selection(1, 0, 2, 0);
-    const resolving = runtimeParts(context).resolveReferences(workspace, '', [{ kind: 'selection' }]);
+    const resolving = runtimeParts(context).resolveReferences(workspace, { text: 'Explain @selection' });
     editor.selection = new vscode.Selection(0, 0, 0, 3);
-    assert.deepEqual(await resolving, [{ name: 'refs/a.txt:2', mimeType: 'text/plain', data: 'two\n' }]);
+    assert.deepEqual(await resolving, [
+      { name: 'selection', mimeType: 'text/plain', data: '[refs/a.txt:2]\ntwo\n' },
+    ]);
   });
 
   it('reads an unsaved buffer, a UTF-16 file and an image', async () => {
@@ -66,9 +68,11 @@ describe('References', () => {
     );
   });
 
-  it('attaches only the start of a huge file, and says so', async () => {
+  it('attaches only the start of a huge file, and says so, but all of a selection', async () => {
     const { data } = await resolve({ kind: 'file', path: write('refs/huge.log', 'x'.repeat(30_000_000)) });
     assert.match(data, /^x{100000}\n\[Cut here/);
+    const selected = { kind: 'text', name: 'Untitled-1:1', text: 'x'.repeat(200_000) };
+    assert.equal((await resolve(selected)).data.length, 200_000);
   });
 
   it('lists a folder, and the problems with errors first', async () => {
@@ -94,13 +98,62 @@ describe('References', () => {
       new vscode.SymbolInformation('zebra', vscode.SymbolKind.Function, '', location),
     ];
     context.subscriptions.push(vscode.languages.registerWorkspaceSymbolProvider({ provideWorkspaceSymbols }));
-    const [{ reference }] = await until(async () => {
+    const [{ label, reference }] = await until(async () => {
       const found = await findSymbols(workspace.checkout, 'zebra');
       return found.length > 0 && found;
     });
-    assert.equal((await resolve(reference)).data, 'rule zebra {\n}');
+    const attached = { name: label, mimeType: 'text/plain', data: 'rule zebra {\n}' };
+    assert.deepEqual(
+      [await resolve(reference), await resolve(undefined, `See @${label}.`)],
+      [attached, attached],
+    );
     write('refs/d.txt', '\n\n\n\nrule zebra {}');
     await assert.rejects(resolve(reference), { code: 'reference-not-found', message: /zebra has moved/ });
+  });
+
+  const namesIn = async (text, rest = {}) =>
+    (await resolveReferences(workspace, { text, ...rest })).map(({ name }) => name);
+
+  it('finds in a text the files, folders and lines that it names, and nothing that only looks like one', async () => {
+    for (const name of ['a.ts', 'a.tsx', 'my', 'my notes (1).md', '说明.md'])
+      write(`refs/${name}`, 'one\ntwo\n');
+    for (const [text, ...names] of [
+      ['Compare @refs/a.ts, (@./refs/a.tsx) and @refs/a.ts.', 'refs/a.ts', './refs/a.tsx'],
+      ['@refs/my notes (1).md and @refs/my own', 'refs/my notes (1).md', 'refs/my'],
+      ['看@refs/说明.md的内容', 'refs/说明.md'],
+      ['@refs/ @refs/a.ts:2 @refs/a.ts:2#2 @problems', 'refs/', 'refs/a.ts:2', 'refs/a.ts:2#2', 'problems'],
+      ['me@refs/a.ts `@refs/a.ts` `@selection` @refs @refs/gone.ts @refs/a.ts.bak @types/node @'],
+    ]) {
+      assert.deepEqual(await namesIn(text), names, text);
+    }
+    assert.equal((await resolve(undefined, '@refs/a.ts:2')).data, 'two');
+  });
+
+  it('reads nothing twice that was picked or is attached', async () => {
+    const references = [{ kind: 'file', path: write('refs/a.ts', '') }];
+    write('refs/b.ts', '');
+    const attachments = [{ name: 'refs/b.ts' }, { name: 'selection' }];
+    assert.deepEqual(await namesIn('@refs/a.ts @refs/b.ts @selection', { references, attachments }), [
+      'refs/a.ts',
+    ]);
+  });
+
+  it('takes no secret and nothing from outside on the word of a text alone', async () => {
+    const outside = join(extensionPath, 'package.json');
+    symlinkSync(outside, join(dirname(write('refs/.env', 'A=1')), 'link.md'));
+    symlinkSync(extensionPath, join(project, 'refs/far'), 'junction');
+    assert.deepEqual(await namesIn(`@refs/.env @refs/link.md @refs/far/package.json @${outside} @../`), []);
+  });
+
+  it('gives a producer the files that it names, none of the user’s own, and no refusal', async () => {
+    write('.tiller/prompts/review.md', 'Look closely.');
+    write('refs/e.bin', Buffer.from([1, 0, 0, 2]));
+    const text = '/review @README.md @refs/e.bin @selection @problems';
+    assert.deepEqual(await namesIn(text, { sender: 'linter' }), ['README.md']);
+    write('refs/db.js', 'connect("postgres://app:madeUpPassw0rd@db.internal:5432/shop")');
+    const [{ data }] = await resolveReferences(workspace, { text: '@refs/db.js', sender: 'linter' });
+    assert.match(data, /\[secret:/);
+    assert.doesNotMatch(data, /madeUpPassw0rd/);
   });
 
   it('says which reference it could not read', async () => {
@@ -109,7 +162,8 @@ describe('References', () => {
     await refused({ kind: 'file', path: join(project, 'refs/gone.js') }, /refs\/gone.js was not found/);
     await refused({ kind: 'folder', path: join(project, 'refs/gone') }, /refs\/gone was not found/);
     await refused({ kind: 'file', path: write('refs/e.bin', Buffer.from([1, 0, 0, 2])) }, /refs\/e.bin/);
-    await refused({ kind: 'selection' }, /@selection/);
+    await assert.rejects(resolve(undefined, '@selection'), { message: /nothing is selected/ });
+    await assert.rejects(resolve(undefined, '@README.md:9000'), { message: /README.md:9000 was not found/ });
     await assert.rejects(droppedChoices(workspace.checkout, ['untitled:Untitled-1']), {
       message: /Untitled-1/,
     });
@@ -167,7 +221,7 @@ describe('References', () => {
       ['review'],
     );
     assert.deepEqual(
-      await resolveReferences({ ...workspace, policy: { trusted: () => false } }, '/review', []),
+      await resolveReferences({ ...workspace, policy: { trusted: () => false } }, { text: '/review' }),
       [],
     );
   });

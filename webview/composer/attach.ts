@@ -1,12 +1,15 @@
 import { batch, signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { messageOf } from '../../src/protocol/errors.ts';
+import { atSign } from '../../src/protocol/mentions.ts';
 import { type Attachment, limits, type SessionId } from '../../src/protocol/message.ts';
 import type { OperationParams } from '../../src/protocol/operations.ts';
+import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 import { request } from '../host/bridge.ts';
 import { formatNumber } from '../host/locale.ts';
 import { act, note, sessionId } from '../host/store.ts';
 import { thumbnailOf } from '../host/thumbnails.ts';
+import { type Draft, withReference } from './draft.ts';
 import { addReferences, addToDraft, changeDraft } from './drafts.ts';
 import { focusComposer, insertText } from './input.ts';
 
@@ -82,7 +85,17 @@ export function onPaste(event: ClipboardEvent): void {
     const marker = `[${t('Pasted text {0}', crypto.randomUUID().slice(0, 4))}]`;
     insertText(marker);
     changeDraft((draft) => ({ ...draft, pastes: [...draft.pastes, { marker, text }] }));
-  }
+  } else if (atSign.test(text)) void showMentions(text);
+}
+
+/** The host attaches what the text names in any case. This shows it before the message is sent. */
+async function showMentions(text: string): Promise<void> {
+  const id = sessionId.value;
+  const choices = (await act('findMentions', { text }))?.result ?? [];
+  // One that the draft has may be a selection, which is not to be read again.
+  const addNew = (draft: Draft, choice: ReferenceChoice) =>
+    draft.references.some(({ label }) => label === choice.label) ? draft : withReference(draft, choice);
+  changeDraft((draft) => choices.reduce(addNew, draft), id);
 }
 
 export function onDragOver(event: DragEvent): void {

@@ -60,7 +60,7 @@ export function Chips() {
       <Chip
         key={choice.label}
         name={choice.label}
-        icon={<Icon name={referenceIcons[choice.reference.kind]} />}
+        icon={<Icon name={referenceIcons['reference' in choice ? choice.reference.kind : 'text']} />}
         remove={(before) => withoutReference(before, choice)}
       />
     )),

@@ -6,10 +6,10 @@ import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 import { Icon } from '../controls/controls.tsx';
 import { consume } from '../controls/keys.ts';
 import { request } from '../host/bridge.ts';
-import { status } from '../host/store.ts';
-import { withReference } from './draft.ts';
-import { changeDraft } from './drafts.ts';
-import { insertText } from './input.ts';
+import { sessionId, status } from '../host/store.ts';
+import { withOwnLabel, withReference } from './draft.ts';
+import { changeDraft, draft } from './drafts.ts';
+import { composerInput, insertText } from './input.ts';
 import { type Mention, mentionAt } from './mention.ts';
 
 interface Suggestion {
@@ -60,7 +60,7 @@ async function suggest(asked: Mention): Promise<void> {
     return show(commandsFor(query, await request('listPromptFiles', {})));
   }
   const toSuggestion = (choice: ReferenceChoice) => ({
-    text: `@${choice.label}`,
+    text: `@${choice.shownAs ?? choice.label}`,
     detail: choice.detail,
     choice,
   });
@@ -69,14 +69,27 @@ async function suggest(asked: Mention): Promise<void> {
   const { choices } = early.partial ? await request('findReferences', { query, wait: true }) : early;
   // A name that was typed out in full needs no picking.
   const typed = choices.find(({ label }) => label === query);
-  if (typed) changeDraft((draft) => withReference(draft, typed));
+  if (typed) changeDraft((before) => withReference(before, typed));
   show(choices.map(toSuggestion));
   if (query.length < 2 || mention !== asked) return;
   show([...choices, ...(await request('findSymbols', { query }))].map(toSuggestion));
 }
 
+/** A typed `@selection` becomes the lines that are selected now, so that the next one can be other lines. */
+async function freezeTypedSelection(from: number): Promise<void> {
+  const id = sessionId.peek();
+  const { choices } = await request('findReferences', { query: 'selection' });
+  const found = choices.find(({ shownAs }) => shownAs === 'selection');
+  const input = composerInput.current!;
+  if (!found || id !== sessionId.peek() || !input.value.startsWith('@selection', from)) return;
+  const choice = withOwnLabel(draft.peek(), found);
+  input.setRangeText(`@${choice.label}`, from, from + '@selection'.length, 'preserve');
+  changeDraft((before) => withReference({ ...before, text: input.value }, choice));
+}
+
 export function updateCompletion(text: string, caret: number): void {
   const found = mentionAt(text, caret);
+  if (!found && mention?.query === 'selection') freezeTypedSelection(mention.from).catch(() => {});
   if (!found) return closeCompletion();
   mention = found;
   selectedIndex.value = 0;
@@ -84,9 +97,12 @@ export function updateCompletion(text: string, caret: number): void {
   suggest(found).catch(() => {});
 }
 
-function acceptSuggestion({ text, choice }: Suggestion): void {
-  insertText(`${text} `, mention?.from);
-  if (choice) changeDraft((draft) => withReference(draft, choice));
+function acceptSuggestion(suggestion: Suggestion): void {
+  const choice = suggestion.choice && withOwnLabel(draft.peek(), suggestion.choice);
+  const from = mention?.from;
+  closeCompletion();
+  insertText(choice ? `@${choice.label} ` : `${suggestion.text} `, from);
+  if (choice) changeDraft((before) => withReference(before, choice));
   closeCompletion();
 }
 
@@ -96,7 +112,9 @@ export function completionKey(event: KeyboardEvent): boolean {
   const selected = suggestions.value[selectedIndex.value];
   if (!selected || !mention || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return false;
   const step = { ArrowDown: 1, ArrowUp: length - 1 }[event.key];
-  const complete = selected.text === mention.sign + mention.query;
+  // A symbol's name alone says nothing to the host, so it has to be picked.
+  const complete =
+    selected.text === mention.sign + mention.query && selected.choice?.reference.kind !== 'lines';
   if (step !== undefined) selectedIndex.value = (selectedIndex.value + step) % length;
   else if (event.key === 'Escape') closeCompletion();
   else if (event.key === 'Tab' || (event.key === 'Enter' && !complete)) acceptSuggestion(selected);
@@ -108,8 +126,7 @@ export function completionKey(event: KeyboardEvent): boolean {
 export const referenceIcons: Record<Reference['kind'], string> = {
   file: 'file',
   folder: 'folder',
-  symbol: 'symbol-method',
-  selection: 'selection',
+  lines: 'symbol-method',
   problems: 'warning',
   text: 'selection',
 };
@@ -140,7 +157,7 @@ export function Suggestions() {
           onClick={() => acceptSuggestion(suggestion)}
         >
           {suggestion.choice && <Icon name={referenceIcons[suggestion.choice.reference.kind]} />}
-          <span class="ellipsis">{suggestion.choice?.label ?? suggestion.text}</span>
+          <span class="ellipsis">{suggestion.text.replace(/^@/, '')}</span>
           <small class={suggestion.choice && 'ellipsis'}>{suggestion.detail}</small>
         </div>
       ))}

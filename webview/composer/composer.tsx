@@ -1,7 +1,7 @@
 import { effect } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import { useLayoutEffect } from 'preact/hooks';
-import type { SessionId } from '../../src/protocol/message.ts';
+import type { SessionId, UserMessage } from '../../src/protocol/message.ts';
 import { IconButton } from '../controls/controls.tsx';
 import { consume, isComposing } from '../controls/keys.ts';
 import { act, queue, readOnly, sessionId } from '../host/store.ts';
@@ -16,6 +16,7 @@ import {
   Suggestions,
   updateCompletion,
 } from './completion.tsx';
+import { draftOf, emptyDraft } from './draft.ts';
 import { changeDraft, draft } from './drafts.ts';
 import { composerInput, focusComposer } from './input.ts';
 import { describeIntent, gestureKeys } from './labels.ts';
@@ -168,11 +169,12 @@ function StopButton() {
 }
 
 /** The earlier prompt that the draft shows. Once the draft differs from it, the arrows move the caret. */
-let recalled: { sessionId: SessionId; prompts: string[]; index: number } | undefined;
+let recalled: { sessionId: SessionId; prompts: UserMessage[]; index: number } | undefined;
 
 function show(next: NonNullable<typeof recalled>): void {
   recalled = next;
-  changeDraft((before) => ({ ...before, text: next.prompts[next.index] ?? '' }));
+  const { text, references } = draftOf(next.prompts[next.index] ?? emptyDraft);
+  changeDraft((before) => ({ ...before, text, references }));
 }
 
 async function recallNewest(): Promise<void> {
@@ -188,7 +190,7 @@ function recallKey(event: KeyboardEvent, input: HTMLTextAreaElement): void {
   if (!step || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
   const { text } = draft.value;
   if (text === '') return step === 1 ? void recallNewest() : undefined;
-  if (!recalled || recalled.sessionId !== sessionId.value || recalled.prompts[recalled.index] !== text)
+  if (!recalled || recalled.sessionId !== sessionId.value || recalled.prompts[recalled.index]?.text !== text)
     return;
   const inTheWay = step === 1 ? text.slice(0, input.selectionStart) : text.slice(input.selectionEnd);
   if (inTheWay.includes('\n') || recalled.index + step === recalled.prompts.length) return;

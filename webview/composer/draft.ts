@@ -1,4 +1,5 @@
-import type { Attachment } from '../../src/protocol/message.ts';
+import { isNamedIn, linesSuffix, mentionOf, promptNameOf } from '../../src/protocol/mentions.ts';
+import type { Attachment, UserMessage } from '../../src/protocol/message.ts';
 import type { Reference } from '../../src/protocol/operations.ts';
 import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 
@@ -8,11 +9,19 @@ interface Paste {
   text: string;
 }
 
+/** Lines that were read for an earlier message. The file may have changed, so they are not read again. */
+interface ReadBefore {
+  label: string;
+  attachment: Attachment;
+}
+
+export type DraftReference = ReferenceChoice | ReadBefore;
+
 /** References and pastes count only while the text mentions them, so deleting and undoing just work. */
 export interface Draft {
   text: string;
   attachments: readonly Attachment[];
-  references: ReferenceChoice[];
+  references: DraftReference[];
   pastes: Paste[];
 }
 
@@ -22,29 +31,54 @@ export function isBlank(draft: Draft): boolean {
   return draft.attachments.length === 0 && !/\S/.test(draft.text);
 }
 
-/** Matches `@label`, but not as the start of a longer path. */
-function mentionOf({ label }: ReferenceChoice): RegExp {
-  const literal = label.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return new RegExp(`@${literal}(?![\\w/]|[.:#-]\\w) ?`, 'g');
+export function referencesIn(draft: Draft): DraftReference[] {
+  return draft.references.filter(({ label }) => mentionOf(label).test(draft.text));
 }
 
-export function referencesIn(draft: Draft): ReferenceChoice[] {
-  return draft.references.filter((choice) => mentionOf(choice).test(draft.text));
+const namesLines = new RegExp(`^selection$|${linesSuffix.source}$`, 'u');
+
+/** A sent message as a draft again. What its text names is a reference once more, and goes with its mention. */
+export function draftOf({ text, attachments }: Pick<UserMessage, 'text' | 'attachments'>): Draft {
+  const named = attachments.filter(({ name }) => isNamedIn(text, name));
+  const references = named.flatMap((attachment): DraftReference | [] => {
+    const label = attachment.name;
+    // The host finds a prompt file from the text.
+    if (label === promptNameOf(text)) return [];
+    if (namesLines.test(label)) return { label, attachment };
+    if (label === 'problems') return { label, reference: { kind: 'problems' } };
+    return { label, reference: { kind: label.endsWith('/') ? 'folder' : 'file', path: label } };
+  });
+  return {
+    ...emptyDraft,
+    text,
+    references,
+    attachments: attachments.filter((each) => !named.includes(each)),
+  };
+}
+
+/** Two selections in the same lines need two names, or the second would take the place of the first. */
+export function withOwnLabel(draft: Draft, choice: ReferenceChoice): ReferenceChoice {
+  const { reference } = choice;
+  if (reference.kind !== 'text') return choice;
+  const taken = referencesIn(draft).map(({ label }) => label);
+  let { label } = choice;
+  for (let count = 2; taken.includes(label); count++) label = `${choice.label}#${count}`;
+  return { ...choice, label, reference: { ...reference, name: label } };
 }
 
 export function pastesIn(draft: Draft): Paste[] {
   return draft.pastes.filter((paste) => draft.text.includes(paste.marker));
 }
 
-export function withReference(draft: Draft, choice: ReferenceChoice): Draft {
+export function withReference(draft: Draft, choice: DraftReference): Draft {
   return {
     ...draft,
     references: [...draft.references.filter(({ label }) => label !== choice.label), choice],
   };
 }
 
-export function withoutReference(draft: Draft, choice: ReferenceChoice): Draft {
-  return { ...draft, text: draft.text.replace(mentionOf(choice), '') };
+export function withoutReference(draft: Draft, { label }: DraftReference): Draft {
+  return { ...draft, text: draft.text.replace(mentionOf(label), '') };
 }
 
 export function replacePaste(draft: Draft, paste: Paste, text: string): Draft {
@@ -78,9 +112,13 @@ export function contentOf(draft: Draft): {
   attachments: Attachment[];
   references: Reference[];
 } {
+  const named = referencesIn(draft);
   return {
     text: pastesIn(draft).reduce((whole, paste) => replacePaste(whole, paste, paste.text), draft).text,
-    attachments: [...draft.attachments],
-    references: referencesIn(draft).map(({ reference }) => reference),
+    attachments: [
+      ...draft.attachments,
+      ...named.flatMap((each) => ('attachment' in each ? each.attachment : [])),
+    ],
+    references: named.flatMap((each) => ('reference' in each ? each.reference : [])),
   };
 }

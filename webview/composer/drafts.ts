@@ -5,7 +5,7 @@ import type { ReferenceChoice } from '../../src/protocol/panel.ts';
 import { request } from '../host/bridge.ts';
 import { saveUnsent, unsentOf, updateUnsent } from '../host/page-state.ts';
 import { note, queue, readOnly, sessionId } from '../host/store.ts';
-import { type Draft, emptyDraft, joinDrafts, withReference } from './draft.ts';
+import { type Draft, draftOf, emptyDraft, joinDrafts, withOwnLabel, withReference } from './draft.ts';
 import { focusComposer } from './input.ts';
 
 /** The shown session's draft. */
@@ -20,19 +20,20 @@ export function addToDraft(id: SessionId, added: Partial<Draft>): void {
 }
 
 export function addReferences(choices: ReferenceChoice[], id?: SessionId): void {
-  const mentions = choices.map(({ label }) => `@${label} `).join('');
-  changeDraft((before) => {
+  const add = (before: Draft, given: ReferenceChoice) => {
+    const choice = withOwnLabel(before, given);
     const gap = /\S/.test(before.text.slice(-1)) ? ' ' : '';
-    return choices.reduce(withReference, { ...before, text: before.text + gap + mentions });
-  }, id);
+    return withReference({ ...before, text: `${before.text}${gap}@${choice.label} ` }, choice);
+  };
+  changeDraft((before) => choices.reduce(add, before), id);
 }
 
 /** The draft and `received` are on disk before the log lets go, so a reload at any point adds the message once. */
 async function receive(sessionId: SessionId, messageId: MessageId): Promise<void> {
   if (!unsentOf(sessionId).received.includes(messageId)) {
-    const { text, attachments } = await request('getMessage', { sessionId, messageId });
+    const message = await request('getMessage', { sessionId, messageId });
     batch(() => {
-      addToDraft(sessionId, { text, attachments });
+      addToDraft(sessionId, draftOf(message));
       updateUnsent(sessionId, ({ received }) => ({ received: [...received, messageId] }));
     });
     if (document.hasFocus()) focusComposer();

@@ -1,3 +1,5 @@
+import { atSign } from '../../src/protocol/mentions.ts';
+
 /** The `@reference` or `/command` that is being typed. `from` is where its sign stands. */
 export interface Mention {
   sign: '@' | '/';
@@ -14,7 +16,6 @@ export function mentionAt(text: string, caret: number): Mention | undefined {
       .split(/\s/)
       .at(-1) ?? '';
   if (word.length === caret && /^\/[^/]*$/.test(word)) return { sign: '/', query: word.slice(1), from: 0 };
-  // Not an e-mail address. Languages written without spaces may stand straight before the sign.
-  const at = word.search(/(?<![\w./@-])@/);
+  const at = word.search(atSign);
   return at < 0 ? undefined : { sign: '@', query: word.slice(at + 1), from: caret - word.length + at };
 }

@@ -1,13 +1,14 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { messageOf, Refusal } from '../../protocol/errors.ts';
+import { isNamedIn } from '../../protocol/mentions.ts';
 import { limits } from '../../protocol/message.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
 import { rowsOf } from '../../protocol/queue.ts';
 import type { Operations } from '../../sessions/operations.ts';
 import type { Session } from '../../sessions/session.ts';
 import { plain } from '../log.ts';
-import { describeProblems, type FrozenText, nameLines } from '../references/editor-text.ts';
+import { asTypedSelection, describeProblems, type FrozenText, nameLines } from '../references/editor-text.ts';
 
 /** The box stays open, with its text, until the message is accepted. Closing it returns the focus. */
 export async function askAndSend(
@@ -27,7 +28,9 @@ export async function askAndSend(
     box.busy = true;
     turnId = session.queue().turnId ?? turnId;
     try {
-      const references = selection && [selection];
+      const references = selection && [
+        isNamedIn(box.value, 'selection') ? asTypedSelection(selection) : selection,
+      ];
       await operations.call('prompt', { sessionId: session.id, text: box.value, intent, turnId, references });
       box.hide();
     } catch (error) {

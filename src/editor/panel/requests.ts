@@ -45,6 +45,8 @@ export function createRouter(
       (await sessionActions()).mend(parts, sessions.open(sessionId), remedy),
     findReferences: async ({ query, wait }) => (await choices()).findReferences(host, query, wait),
     findSymbols: async ({ query }) => (await choices()).findSymbols(host.checkout, query),
+    findMentions: async ({ text }) =>
+      (await import('../references/mentions.ts')).findMentions(host.checkout, text),
     resolveUris: async ({ uris }) => (await choices()).droppedChoices(host.checkout, uris),
     listPromptFiles: async () => (await import('../references/prompt-files.ts')).listPromptFiles(host),
     openFile: async ({ path, line }) => (await opening()).openFile(host.checkout, path, line),

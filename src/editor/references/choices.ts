@@ -7,6 +7,7 @@ import type { FoundReferences, ReferenceChoice } from '../../protocol/panel.ts';
 import type { ToolHost } from '../../tools/host.ts';
 import { freezeSelection, nameLines } from './editor-text.ts';
 import { fileIndex } from './file-index.ts';
+import { labelLines } from './mentions.ts';
 
 const mostChoices = 30;
 
@@ -15,7 +16,7 @@ export async function findReferences(host: ToolHost, query: string, wait = false
   const selection = freezeSelection();
   const special: ReferenceChoice[] = [
     ...(selection
-      ? [{ label: 'selection', detail: selection.name, reference: { kind: 'selection' } } as const]
+      ? [{ label: selection.name, shownAs: 'selection', detail: selection.name, reference: selection }]
       : []),
     { label: 'problems', detail: t('Errors and warnings in the editor'), reference: { kind: 'problems' } },
   ];
@@ -31,7 +32,7 @@ export async function findReferences(host: ToolHost, query: string, wait = false
     ...index.find(query, mostChoices),
   ]);
   const choices = [
-    ...special.filter(({ label }) => label.startsWith(lowerQuery)),
+    ...special.filter(({ label, shownAs = label }) => shownAs.startsWith(lowerQuery)),
     ...[...names].slice(0, mostChoices).map((name) => pathChoice(host.checkout, name, name.endsWith('/'))),
   ];
   return { choices, partial };
@@ -47,16 +48,16 @@ export async function findSymbols(checkout: Checkout, query: string): Promise<Re
     .filter(({ name, location }) => name !== '' && location.uri.scheme === 'file' && location.range)
     .slice(0, mostChoices)
     .map(({ name, location: { uri, range } }) => {
-      const label = name.slice(0, 200);
-      const { path } = checkout.namePath(uri.fsPath);
+      const shownAs = name.slice(0, 200);
+      const file = checkout.namePath(uri.fsPath);
       const reference = {
-        kind: 'symbol',
-        path,
-        name: label,
+        kind: 'lines',
+        path: file.path,
         from: range.start.line + 1,
         to: range.end.line + 1,
+        symbol: /[\p{L}_$][\p{L}\p{N}_$]*/u.exec(shownAs)?.[0],
       } as const;
-      return { label, detail: nameLines(uri, range), reference };
+      return { label: labelLines(file.name, reference), shownAs, detail: nameLines(uri, range), reference };
     });
 }
 

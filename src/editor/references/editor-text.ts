@@ -29,6 +29,11 @@ export function freezeSelection(): FrozenText | undefined {
   };
 }
 
+/** For a text that says `@selection`: the attachment takes that name, and says inside where it is from. */
+export function asTypedSelection({ name, text }: FrozenText): FrozenText {
+  return { kind: 'text', name: 'selection', text: `[${name}]\n${text}` };
+}
+
 const shownProblems = 100;
 
 export interface Problem {

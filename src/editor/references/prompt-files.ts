@@ -25,15 +25,14 @@ export async function listPromptFiles(host: ToolHost): Promise<{ name: string; d
   return listed;
 }
 
-/** The prompt file that the message's first word names, if there is one. */
-export async function promptFileOf(host: ToolHost, message: string): Promise<ResolvedReference | undefined> {
-  const name = /^\/([^\s/]+)(\s|$)/.exec(message)?.[1]?.normalize();
-  const place = name && (await promptFiles(host)).get(name);
+/** The prompt file that `/name` stands for, if there is one. */
+export async function readPromptFile(host: ToolHost, name: string): Promise<ResolvedReference | undefined> {
+  const place = (await promptFiles(host)).get(name.slice(1));
   const text = place && readProjectFile(host.editor, place);
   if (!place || !text) return undefined;
   // Arguments are not filled in, since the row's text can still be edited.
-  const heading = `Follow this prompt, which /${name} names. The rest of the message is its input ($ARGUMENTS).`;
-  return { name: place.name, mimeType: 'text/plain', data: `${heading}\n\n${splitFrontMatter(text).body}` };
+  const heading = `Follow this prompt, which ${name} names (${place.name}). The rest of the message is its input ($ARGUMENTS).`;
+  return { name, mimeType: 'text/plain', data: `${heading}\n\n${splitFrontMatter(text).body}` };
 }
 
 async function promptFiles(host: ToolHost): Promise<Map<string, Place>> {

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import {
   contentOf,
+  draftOf,
   emptyDraft,
   isBlank,
   joinDrafts,
   withoutReference,
+  withOwnLabel,
 } from '../../../../webview/composer/draft.ts';
 
 const file = (label) => ({ label, reference: { kind: 'file' as const, path: `/p/${label}` } });
@@ -38,6 +40,31 @@ describe('a draft', () => {
       { marker: '[2]', text: 'deleted' },
     ];
     assert.equal(contentOf({ ...emptyDraft, text: 'a [1] b', pastes }).text, 'a $& $1 b');
+  });
+
+  it('made from a sent message reads its files again, keeps its lines, and drops both with their mentions', () => {
+    const [whole, lines, prompt, beside] = ['a.ts', 'b.ts:3', '/review', 'c.ts:1'].map((name) => ({
+      ...image,
+      kind: 'text',
+      name,
+    }));
+    const draft = draftOf({
+      text: '/review @a.ts @b.ts:3',
+      attachments: [prompt, whole, lines, beside, image],
+    });
+    assert.deepEqual(contentOf(draft).references, [{ kind: 'file', path: 'a.ts' }]);
+    assert.deepEqual(contentOf(draft).attachments, [beside, image, lines]);
+    assert.deepEqual(contentOf({ ...draft, text: 'other' }), {
+      text: 'other',
+      attachments: [beside, image],
+      references: [],
+    });
+  });
+
+  it('names a second selection in the same lines apart from the first', () => {
+    const selected = (text, name = 'a.ts:3') => ({ label: name, reference: { kind: 'text', name, text } });
+    const draft = { ...emptyDraft, text: '@a.ts:3 ', references: [selected('left')] };
+    assert.deepEqual(withOwnLabel(draft, selected('right')), selected('right', 'a.ts:3#2'));
   });
 
   it('keeps all that it holds when a message is given back', () => {
