@@ -392,6 +392,32 @@ describe('a long diff', () => {
 });
 
 describe('the ending of a turn', () => {
+  it('shows a deleted file as deleted, in its box and in its diff', async () => {
+    workbench.writeFile('old.txt', 'once here\n');
+    (await begin()).call('read_file', { path: 'old.txt' }).end();
+    (await model.next())
+      .call('delete_file', { path: 'old.txt' })
+      .call('write_file', { path: 'new.txt', content: 'now here\n' })
+      .end();
+    (await model.next()).reply('Done');
+    await workbench.expectTexts('changed-files', ['old.txt Deleted+0 −1']);
+    await workbench.byId('changed-files').getByTitle('Open the changes to old.txt').click();
+    await workbench.page.getByRole('tab', { name: 'old.txt (deleted by Tiller)' }).waitFor();
+    await workbench.page
+      .locator('.monaco-diff-editor')
+      .getByText(/once.here/)
+      .first()
+      .waitFor();
+    await button('Open all changes').click();
+    const entries = workbench.page.locator('.multiDiffEntry');
+    await entries.filter({ hasText: 'old.txt' }).locator('.status.deleted').waitFor();
+    await entries
+      .getByText(/now.here/)
+      .first()
+      .waitFor();
+    await workbench.expectTexts('tool-call', ['Read old.txt', 'Delete old.txt', 'Edit new.txt']);
+  });
+
   it('names the files that an undo could not restore, and leaves them alone', async () => {
     const write = (step, path) => step.call('write_file', { path, content: 'by the model\n' });
     write(write(await begin(), 'a.txt'), 'b.txt').end();
