@@ -240,6 +240,16 @@ describe('a reload of the window, with no time to spare', function () {
     await expectDraft('');
   });
 
+  it('keeps within reach the draft of a session that was left before its first message', async () => {
+    await workbench.composer.fill('left behind');
+    await workbench.command('tiller.newSession');
+    await expectDraft('');
+    await workbench.reloadWindow();
+    await workbench.command('tiller.switchSession');
+    await workbench.panel.getByRole('button', { name: 'left behind' }).click();
+    await expectDraft('left behind');
+  });
+
   it('keeps a steer that was just taken back, and a fresh "always allow"', async () => {
     const touch = (step) => step.call('run_command', { command: 'touch again' }).end();
     const step = await startTurn();

@@ -62,14 +62,15 @@ function formatMoment(at: number): string {
 }
 
 function ResumeButton({ appearance }: { appearance?: 'primary' | 'secondary' }) {
+  const hasBegun = hasEntries.value || queue.value!.hold !== undefined;
   return (
     <Button
       appearance={appearance}
       title={t('Go on with the next queued message')}
-      data-testid="queue-resume"
+      data-testid={hasBegun ? 'queue-resume' : 'queue-start'}
       onClick={() => actOnQueue('resume')}
     >
-      {hasEntries.value || queue.value!.hold ? t('Resume') : t('Start')}
+      {hasBegun ? t('Resume') : t('Start')}
     </Button>
   );
 }
