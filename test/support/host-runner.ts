@@ -1,6 +1,7 @@
 // Runs mocha in a real extension host, beside the installed VSIX: node host-runner.ts [files] [-g title]
 import { existsSync, globSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { runTests } from '@vscode/test-electron';
 import * as esbuild from 'esbuild';
@@ -12,9 +13,10 @@ import { createProfile, fixtureExtensions, writeFile, type Profile } from './pro
 const keepImportMeta: esbuild.Plugin = {
   name: 'keep-import-meta',
   setup(build) {
-    build.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+    build.onLoad({ filter: /\.ts$|ripgrep.lib.index\.js$/ }, ({ path }) => ({
       loader: 'ts',
       contents: readFileSync(path, 'utf8')
+        .replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path)))
         .replaceAll('import.meta.dirname', JSON.stringify(dirname(path)))
         .replaceAll('import.meta.filename', JSON.stringify(path)),
     }));

@@ -1,7 +1,7 @@
 // Tours that bring the real panel into each of its states. They use test ids alone, so any language will do.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { segmentPath } from '../../src/log/segments.ts';
 import { expectIdle, giveImage, postRaw, shownSessionId } from './panel.ts';
@@ -252,7 +252,9 @@ export const tours = {
     await workbench.command('tiller.newSession');
     await workbench.expectTexts('user-message', []);
     await other.dispose();
-    appendFileSync(segmentPath(join(other.root, other.session.id), 1), 'damaged\ndamaged\n');
+    // Before the last line, which says that its window has let go of the session.
+    const log = segmentPath(join(other.root, other.session.id), 1);
+    writeFileSync(log, readFileSync(log, 'utf8').replace(/.*\n$/, 'damaged\ndamaged\n$&'));
     await request('showSession', { sessionId: other.session.id });
     await shows('damage-report');
     await shows('continue');
