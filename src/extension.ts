@@ -21,9 +21,9 @@ export function activate(context: vscode.ExtensionContext): TillerApi {
   const workspace = createWorkspace(context);
   const models = createModelAccess(context);
   const runtime = createRuntime({ ...runtimeParts(context), workspace, resolveModel: models.resolve });
-  const { sessions, operations } = runtime;
+  const { sessions, operations, mcpServers } = runtime;
   const shown = new ShownSession(sessions);
-  const parts = { context, host: workspace, models, sessions, operations, shown };
+  const parts = { context, host: workspace, models, sessions, operations, mcpServers, shown };
   const panel = new Panel(parts);
   context.subscriptions.push(
     registerLanguage(context),

@@ -7,26 +7,25 @@ import type { AllowedKind } from '../tools/host.ts';
 import { plain } from './log.ts';
 import { readStored, writeStored } from './stored-json.ts';
 
+/** The MCP servers that are switched off are kept in the same way. */
+type Kind = AllowedKind | 'server-off';
+
 /** By the workspace file or the folder. `storageUri` changes while an earlier extension host is still alive. */
-function fileOf({ globalStorageUri }: vscode.ExtensionContext, kind: AllowedKind): string {
+function fileOf({ globalStorageUri }: vscode.ExtensionContext, kind: Kind): string {
   const { workspaceFile, workspaceFolders } = vscode.workspace;
   const key = hash('sha256', String(workspaceFile ?? workspaceFolders?.[0]?.uri)).slice(0, 16);
   return join(globalStorageUri.fsPath, 'always-allowed', `${key}.${kind}.json`);
 }
 
 /** Read at each use, so that what one window takes back holds in the others. */
-export function alwaysAllowed(context: vscode.ExtensionContext, kind: AllowedKind): string[] {
+export function alwaysAllowed(context: vscode.ExtensionContext, kind: Kind): string[] {
   const file = fileOf(context, kind);
   // An earlier release kept them in the editor's state. They count until the first change here.
   const values = existsSync(file) ? readStored(file) : context.workspaceState.get(`alwaysAllowed.${kind}`);
   return Array.isArray(values) ? values.filter((value) => typeof value === 'string') : [];
 }
 
-export async function setAlwaysAllowed(
-  context: vscode.ExtensionContext,
-  kind: AllowedKind,
-  values: string[],
-) {
+export async function setAlwaysAllowed(context: vscode.ExtensionContext, kind: Kind, values: string[]) {
   writeStored(fileOf(context, kind), [...new Set(values)]);
 }
 
@@ -38,6 +37,7 @@ export async function forgetAlwaysAllowed(context: vscode.ExtensionContext): Pro
     ['exact-command', t('Exact command')],
     ['check', t('Check command')],
     ['tool', t('MCP tool')],
+    ['server', t('MCP server')],
   ];
   const items = kinds.flatMap(([allowed, description]) =>
     alwaysAllowed(context, allowed)

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { SessionId } from '../protocol/message.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { Operations } from '../sessions/operations.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -95,6 +96,7 @@ export interface PanelParts {
   models: ModelAccess;
   sessions: Sessions;
   operations: Operations;
+  mcpServers: Runtime['mcpServers'];
   shown: ShownSession;
 }
 

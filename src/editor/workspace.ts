@@ -10,6 +10,7 @@ import type { Editor, Policy, ToolHost } from '../tools/host.ts';
 import { alwaysAllowed, setAlwaysAllowed } from './always-allowed.ts';
 import { hasUnsavedView, openDocuments, realPathOf, unsavedBufferOf, watchTab } from './documents.ts';
 import { log, logError, plain } from './log.ts';
+import { createMcpHost } from './mcp/host.ts';
 import { freezeSelection } from './references/editor-text.ts';
 import { watchSettings } from './settings.ts';
 
@@ -93,6 +94,7 @@ export function runtimeParts(
     // Not `storageUri`, which changes while an earlier extension host of the workspace is still alive.
     root: join(context.globalStorageUri.fsPath, 'sessions', workspaceKey(workspaceState)),
     settings: watchSettings(context),
+    mcp: createMcpHost(context),
     switches: {
       get: (sessionId) => workspaceState.get<boolean>(`autoRun/${sessionId}`),
       set: (sessionId, autoRun) =>

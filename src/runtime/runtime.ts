@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Engine, EngineSession } from '../agent/engine.ts';
 import type { Checkout } from '../checkout/checkout.ts';
@@ -7,14 +9,15 @@ import type { ResolvedReference, SessionHost, Unresolved } from '../sessions/hos
 import { createOperations, type Operations } from '../sessions/operations.ts';
 import { Sessions } from '../sessions/sessions.ts';
 import type { Policy, ToolHost } from '../tools/host.ts';
-import type { createMcp } from '../tools/mcp/servers.ts';
-import type { Tool } from '../tools/tool.ts';
+import { type McpHost, repositoryFiles } from '../tools/mcp/host.ts';
+import type { McpServers } from '../tools/mcp/servers.ts';
 
 export interface RuntimeParts extends Pick<SessionHost, 'root' | 'settings' | 'switches' | 'logError'> {
   /** Its checkout is the user's own folders. */
   workspace: ToolHost;
   /** Without it, every session works in the user's own folders. */
   checkoutFor?: (sessionId: SessionId) => Checkout;
+  mcp: McpHost;
   resolveModel: ResolveModel;
   resolveReferences(host: ToolHost, message: Unresolved): Promise<ResolvedReference[]>;
   /** The wait before a first retry. */
@@ -24,6 +27,7 @@ export interface RuntimeParts extends Pick<SessionHost, 'root' | 'settings' | 's
 export interface Runtime {
   sessions: Sessions;
   operations: Operations;
+  mcpServers: () => Promise<McpServers>;
   /** Resolves when every turn, command and server has ended. */
   dispose(): Promise<void>;
 }
@@ -34,17 +38,19 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   const hostIn = (checkout: Checkout): ToolHost => ({ ...workspace, checkout });
 
   // All sessions share the MCP servers.
-  let mcp: Promise<ReturnType<typeof createMcp>> | undefined;
-  async function mcpTools(): Promise<Tool[]> {
-    if (!mcp && Object.keys(workspace.policy.mcpServers()).length === 0) return [];
-    mcp ??= import('../tools/mcp/servers.ts').then((module) => module.createMcp(workspace));
-    return (await mcp).tools();
-  }
+  let mcp: Promise<McpServers> | undefined;
+  const mcpServers = () =>
+    (mcp ??= import('../tools/mcp/servers.ts').then((module) => new module.McpServers(workspace, parts.mcp)));
+  const mcpIfAny = async () => (mcp || definesServers(workspace) ? mcpServers() : undefined);
 
   async function createEngine(session: EngineSession, agent: string | undefined): Promise<Engine> {
     const host = hostIn(session.checkout);
-    if (agent !== undefined)
-      return (await import('../engines/acp/engine.ts')).createAcpEngine(session, { name: agent, host });
+    if (agent !== undefined) {
+      const { createAcpEngine } = await import('../engines/acp/engine.ts');
+      return createAcpEngine(session, { name: agent, host });
+    }
+    const mcpTools = async () =>
+      (await mcpIfAny())?.tools((text) => session.record({ type: 'note', text })) ?? [];
     const { createNativeEngine } = await import('../engines/native/engine.ts');
     return createNativeEngine(session, { host, mcpTools, resolveModel, minimumBackOffMs });
   }
@@ -62,10 +68,16 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   return {
     sessions,
     operations: createOperations(sessions),
+    mcpServers,
     async dispose() {
       await Promise.all([sessions.dispose(), mcp?.then((servers) => servers.dispose())]);
     },
   };
+}
+
+function definesServers({ policy, checkout }: ToolHost): boolean {
+  const files = checkout.folders().flatMap(({ path }) => repositoryFiles.map((name) => join(path, name)));
+  return Object.keys(policy.mcpServers()).length > 0 || files.some(existsSync);
 }
 
 /** A command that came with the repository asks once, in every mode: the user never chose it. */

@@ -30,7 +30,7 @@ export interface Diagnostic {
 export type DiagnosticsWatch = () => () => Promise<Diagnostic[]>;
 
 /** What an "always allow" covers: a command prefix, one exact command, an MCP tool or a workspace's check command. */
-export type AllowedKind = 'command' | 'exact-command' | 'tool' | 'check';
+export type AllowedKind = 'command' | 'exact-command' | 'tool' | 'check' | 'server';
 
 /** What the user has allowed and set up. Every answer is the current one, so ask at each use. */
 export interface Policy {

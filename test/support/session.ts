@@ -15,6 +15,7 @@ export function openTestSessions({ settings: overrides = {}, root, sessionId, ho
   const settings = { ...defaultSettings, model: 'scripted/model', ...overrides };
   const switches = new Map();
   const errors = [];
+  const { workspace = folderWorkspace() } = parts;
   const runtime = createRuntime({
     root: folder,
     settings: () => settings,
@@ -22,7 +23,8 @@ export function openTestSessions({ settings: overrides = {}, root, sessionId, ho
       get: (id) => switches.get(id),
       set: (id, value) => (value === undefined ? switches.delete(id) : switches.set(id, value)),
     },
-    workspace: folderWorkspace(),
+    workspace,
+    mcp: workspace.mcp,
     resolveModel: () => Promise.reject(new Error('This test gave no model.')),
     resolveReferences: () => Promise.resolve([]),
     logError: (error) => errors.push(error),
@@ -56,6 +58,7 @@ export function openTestSessions({ settings: overrides = {}, root, sessionId, ho
     switches,
     sessions,
     operations,
+    mcpServers: runtime.mcpServers,
     session,
     until,
     call: (name, params = {}) => operations.call(name, { sessionId: session.id, ...params }),

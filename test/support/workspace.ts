@@ -1,5 +1,6 @@
 import { Checkout } from '../../src/checkout/checkout.ts';
 import type { Editor, Policy } from '../../src/tools/host.ts';
+import type { McpHost } from '../../src/tools/mcp/host.ts';
 import { basename } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 
@@ -19,6 +20,7 @@ export function folderWorkspace(...dirs: string[]) {
       'exact-command': [] as string[],
       tool: [] as string[],
       check: [] as string[],
+      server: [] as string[],
     },
     userSkillFolders: [] as string[],
     commandTimeoutSeconds: 600,
@@ -27,6 +29,10 @@ export function folderWorkspace(...dirs: string[]) {
     /** Awaited before and after each edit, as a language server is, and before an unsaved buffer takes one. */
     delay: async (): Promise<unknown> => undefined,
     mcpServers: {} as Record<string, unknown>,
+    secrets: new Map<string, string>(),
+    switchedOff: [] as string[],
+    /** What the user was asked to do for MCP servers. */
+    offers: [] as string[],
     warnings: [] as string[],
     log: [] as string[],
   };
@@ -67,9 +73,19 @@ export function folderWorkspace(...dirs: string[]) {
     warn: (message) => void state.warnings.push(message),
     log: (message) => void state.log.push(message),
   };
+  const mcp: McpHost = {
+    secrets: {
+      get: async (key) => state.secrets.get(key),
+      store: async (key, value) => void state.secrets.set(key, value),
+      delete: async (key) => void state.secrets.delete(key),
+    },
+    switchedOff: () => state.switchedOff,
+    setSwitchedOff: async (names) => void (state.switchedOff = names),
+    offer: (need, names) => void state.offers.push(`${need}: ${names.join(', ')}`),
+  };
   const checkout = new Checkout(
     () => dirs.map((path) => ({ name: basename(path), path })),
     () => state,
   );
-  return { checkout, policy, editor, state };
+  return { checkout, policy, editor, mcp, state };
 }

@@ -94,6 +94,8 @@ export function registerCommands(parts: PanelParts, panel: Panel): vscode.Dispos
     moveQueue: onShown(async (session) => (await sessionActions()).moveQueue(operations, session)),
     exportSession: onShown(async ({ id }) => (await sessionActions()).openExport(operations, id)),
     selectModel: onShown(async ({ id }) => (await sessionActions()).selectModel(parts, { sessionId: id })),
+    showMcpServers: async (name?: unknown) =>
+      (await import('../mcp/picker.ts')).showMcpServers(await parts.mcpServers(), name),
     forgetAlwaysAllowed: () => forgetAlwaysAllowed(context),
     setApiKey: () => models.setApiKey(),
   };

@@ -3,10 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   type CallToolResult,
   type Client,
+  InsufficientScopeError,
   ProtocolError,
   SdkError,
   SdkErrorCode,
   type Tool as ListedTool,
+  UnauthorizedError,
 } from '@modelcontextprotocol/client';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
@@ -23,7 +25,7 @@ interface Source {
   client: Client;
   host: ToolHost;
   /** The connection no longer works. */
-  lost(cause: string): void;
+  lost(error: unknown): void;
 }
 
 type Args = Record<string, unknown>;
@@ -86,10 +88,13 @@ async function call(name: string, args: Args, source: Source, context: CallConte
     return outcomeOf(result, context);
   } catch (error) {
     if (signal.aborted) return { status: 'interrupted', text: 'Stopped. The call may have had effects.' };
+    if (error instanceof UnauthorizedError || error instanceof InsufficientScopeError) {
+      source.lost(error);
+      return failed('The call did not run: the user must sign in to this MCP server again.');
+    }
     if (error instanceof ProtocolError) return bounded('failed', error.message, context.blobs);
     // Over HTTP, a failed request is the only sign that the server has gone or forgotten this session.
-    if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout))
-      source.lost(causeOf(error));
+    if (!(error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)) source.lost(error);
     return failed(
       `The MCP server did not answer: ${causeOf(error).slice(0, 1000)}\nThe call may have had effects.`,
     );

@@ -1,52 +1,96 @@
-import { setTimeout } from 'node:timers/promises';
+import { t } from '@vscode/l10n';
 import type { ToolHost } from '../host.ts';
 import type { Tool } from '../tool.ts';
-import type { Server } from './server.ts';
+import type { NamedServer } from './config.ts';
+import { readDefinitions } from './definitions.ts';
+import type { McpHost } from './host.ts';
+import { Server } from './server.ts';
 
-interface Started {
-  server: Promise<Server>;
-  /** Its first attempt to connect is over, or has had its moment. */
-  ready: Promise<void>;
-}
+/** The window's MCP servers. Each use brings them in line with the setting and the repository's files. */
+export class McpServers {
+  readonly #host: ToolHost;
+  readonly #mcpHost: McpHost;
+  /** By their whole definition, so that an edited entry is another server. */
+  #servers = new Map<string, Server>();
+  readonly #listeners = new Set<() => void>();
+  /** What the user has been told in this window, so that it is said once. */
+  readonly #told = new Set<string>();
+  #disposed = false;
 
-/** How long after a server's first start a turn still waits for it. */
-const graceMs = 2000;
-
-/** The window's MCP servers. Each `tools()` brings them in line with the setting, and gives those that are up. */
-export function createMcp(host: ToolHost): { tools(): Promise<Tool[]>; dispose(): Promise<void> } {
-  /** By name and entry, so that an edited entry is another server. */
-  const started = new Map<string, Started>();
-  let disposed = false;
-
-  function start(name: string, entry: unknown): Started {
-    const server = import('./server.ts').then(({ Server }) => new Server(name, entry, host));
-    const connected = server.then((loaded) => loaded.connect());
-    return { server, ready: Promise.race([connected, setTimeout(graceMs, undefined, { ref: false })]) };
+  constructor(host: ToolHost, mcpHost: McpHost) {
+    this.#host = host;
+    this.#mcpHost = mcpHost;
   }
 
-  async function stop(key: string, { server }: Started): Promise<void> {
-    started.delete(key);
-    await (await server).close();
+  /** Starts and stops nothing but those that are no longer defined. */
+  list(): Server[] {
+    if (this.#disposed) return [];
+    const { definitions, faults } = readDefinitions(this.#host);
+    for (const fault of faults) if (this.#isNews(fault)) this.#host.editor.warn(fault);
+    const earlier = this.#servers;
+    this.#servers = new Map(
+      definitions.map((definition) => {
+        const key = JSON.stringify(definition);
+        return [
+          key,
+          earlier.get(key) ?? new Server(definition, this.#host, this.#mcpHost, () => this.#changed()),
+        ];
+      }),
+    );
+    for (const [key, server] of earlier) if (!this.#servers.has(key)) void server.retire();
+    return [...this.#servers.values()];
   }
 
-  return {
-    async tools() {
-      const entries = host.policy.trusted() && !disposed ? Object.entries(host.policy.mcpServers()) : [];
-      const wanted = new Map(entries.map((entry) => [JSON.stringify(entry), entry]));
-      for (const [key, running] of started) if (!wanted.has(key)) void stop(key, running);
-      const lists = Array.from(wanted, async ([key, [name, entry]]) => {
-        const running = started.get(key) ?? start(name, entry);
-        started.set(key, running);
-        await running.ready;
-        const server = await running.server;
-        if (started.get(key) === running) void server.connect();
-        return server.tools;
-      });
-      return (await Promise.all(lists)).flat();
-    },
-    async dispose() {
-      disposed = true;
-      await Promise.all(Array.from(started, ([key, running]) => stop(key, running)));
-    },
-  };
+  /** For a turn: the tools of those that are up. `note` is told of each that the turn will be without. */
+  async tools(note?: (text: string) => void): Promise<Tool[]> {
+    const servers = this.list();
+    await Promise.all(servers.map((server) => server.sync()));
+    this.#offer();
+    for (const { name, state, isPromising } of servers) {
+      // One that keeps failing has had its warning.
+      if (state === 'starting' && isPromising)
+        note?.(t('The MCP server "{0}" is still starting, so this turn is without its tools.', name));
+    }
+    return servers.flatMap((server) => server.tools);
+  }
+
+  /** For an outside agent: those that may run. */
+  async configs(): Promise<NamedServer[]> {
+    const servers = this.list();
+    const configs = await Promise.all(servers.map((server) => server.config()));
+    this.#offer();
+    return servers.flatMap(({ name }, index) => (configs[index] ? { name, config: configs[index] } : []));
+  }
+
+  /** While a listener is set the user is looking at the servers, and needs no notification. Returns its removal. */
+  watch(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  async dispose(): Promise<void> {
+    this.#disposed = true;
+    await Promise.all(Array.from(this.#servers.values(), (server) => server.retire()));
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners) listener();
+    this.#offer();
+  }
+
+  #offer(): void {
+    if (this.#disposed) return;
+    for (const [key, { state }] of this.#servers)
+      if (state === 'running') this.#told.delete(`sign-in ${key}`);
+    for (const need of ['approval', 'input', 'sign-in'] as const) {
+      const names = [...this.#servers]
+        .filter(([key, { state }]) => state === need && this.#isNews(`${need} ${key}`))
+        .map(([, { name }]) => name);
+      if (names.length > 0 && this.#listeners.size === 0) this.#mcpHost.offer(need, names);
+    }
+  }
+
+  #isNews(what: string): boolean {
+    return !this.#told.has(what) && Boolean(this.#told.add(what));
+  }
 }

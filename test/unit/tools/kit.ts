@@ -7,7 +7,7 @@ import { permissionIn } from '../../../src/agent/gate.ts';
 import { Blobs } from '../../../src/log/blobs.ts';
 import { movedTogether } from '../../../src/protocol/transcript.ts';
 import { undoFiles } from '../../../src/tools/files/undo.ts';
-import { createMcp } from '../../../src/tools/mcp/servers.ts';
+import { McpServers } from '../../../src/tools/mcp/servers.ts';
 import { Toolbox } from '../../../src/tools/toolbox.ts';
 import { folderWorkspace } from '../../support/workspace.ts';
 
@@ -34,7 +34,7 @@ export function openToolbox(files = {}, folders = ['project']) {
   /** The jobs that have ended, each as `reportJob` was given it. */
   const jobs = Object.assign([], { reported: new EventEmitter() });
   const reportJob = (...report) => jobs.push(report) && jobs.reported.emit('job');
-  const mcp = createMcp(workspace);
+  const mcp = new McpServers(workspace, workspace.mcp);
   const toolbox = new Toolbox(workspace, { blobs, reportJob }, () => mcp.tools());
   const context = {
     turnId: 't1',
@@ -63,6 +63,7 @@ export function openToolbox(files = {}, folders = ['project']) {
     blobs,
     events,
     toolbox,
+    mcp,
     context,
     path,
     put,

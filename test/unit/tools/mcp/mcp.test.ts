@@ -5,7 +5,7 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { until } from '../../../support/until.ts';
 import { isRunning, openToolbox } from '../kit.ts';
 
@@ -63,6 +63,12 @@ describe('MCP', function () {
       assert.equal((await tools.call(spec.name, { a: 'two' })).status, 'failed');
     });
 
+    it('offers it the workspace’s folders as roots', async () => {
+      await offered('mcp__ref__get-roots-list');
+      const { text } = await tools.call('mcp__ref__get-roots-list', {});
+      assert.ok(text.includes(pathToFileURL(tools.folder).href), text);
+    });
+
     it('passes on an image', async () => {
       const { images } = await tools.call('mcp__ref__get-tiny-image', {});
       assert.equal(images[0].mimeType, 'image/png');
@@ -118,9 +124,12 @@ describe('MCP', function () {
 
     for (const [type, transport, path] of [
       ['http', 'streamableHttp', '/mcp'],
+      ['streamable-http', 'streamableHttp', '/mcp'],
       ['sse', 'sse', '/sse'],
+      [undefined, 'sse', '/sse'],
+      [undefined, 'sse', '/SSE'],
     ]) {
-      it(`calls the reference server as ${type}, and drops it when it has gone`, async () => {
+      it(`calls the reference server as ${type ?? `${path} with no type`}, and drops it when it has gone`, async () => {
         open({ ref: { type, url: (await startReference(transport)) + path } });
         await offered('mcp__ref__echo');
         assert.equal((await tools.call('mcp__ref__echo', { message: 'hi' })).text, 'Echo: hi');
@@ -148,7 +157,7 @@ describe('MCP', function () {
       await until(() => warnings.length === 2);
       server.close().closeAllConnections();
       assert.equal(request.headers.authorization, 'Bearer dummy');
-      assert.match(warnings.join(), /headers\.A.*401/);
+      assert.match(warnings.join(), /^(?=.*headers\.A)(?=.*401)/);
       assert.doesNotMatch(warnings.join(), /dummy/);
     });
   });
@@ -164,7 +173,7 @@ describe('MCP', function () {
         silent: { ...small, cwd: '.', args: ['small.cjs', 'silent'] },
         missing: { command: './no-such-server' },
         wrong: { command: 'a', args: 'b' },
-        input: { command: '${input:key}' },
+        unknown: { command: '${config:key}' },
         empty: null,
       });
       await offered('mcp__small__crash');
@@ -173,7 +182,7 @@ describe('MCP', function () {
       assert.equal(warnings.length, 4);
       assert.match(
         warnings.join('\n'),
-        /"empty".*"command".*\n.*"input".*\$\{input:key\}.*\n.*"missing".*ENOENT.*\n.*"wrong".*"args"/,
+        /"empty".*"command".*\n.*"missing".*not found.*\n.*"unknown".*\$\{config:key\}.*\n.*"wrong".*"args"/,
       );
       await until(() => pids().length === 2);
       const started = pids();
