@@ -7,6 +7,7 @@ import type { Mode, Settings, Thinking } from '../protocol/settings.ts';
 import {
   type Activity,
   type AgentOffer,
+  type AgentOption,
   type Answers,
   type ApprovalCard,
   type CallKind,
@@ -26,7 +27,10 @@ export interface Engine {
    */
   admit(model: string, signal: AbortSignal): Promise<void>;
   start(turn: Turn): TurnRun;
+  /** Starts an outside agent ahead of its first prompt, for its offer. */
+  startAgent?(): Promise<void>;
   setAgentMode?(modeId: string): Promise<void>;
+  setAgentOption?(category: AgentOption['category'], value: string): Promise<void>;
   readonly jobs?: JobControl;
   /** Ends every process that the engine started. */
   dispose(): Promise<void>;
@@ -63,6 +67,10 @@ export interface EngineSession {
   /** For what happens between turns, such as a job's ending. Never throws. */
   record(...events: EngineEvent[]): void;
   offer(offer: AgentOffer): void;
+  /** The model of the turn that is running or being admitted. */
+  runningModel(): string | undefined;
+  /** Begins a turn with no prompt, for work that an outside agent began by itself. False if none may begin. */
+  beginOwnTurn(model: string, rowMode: Mode | undefined): boolean;
 }
 
 /** An engine's handle on the running turn. Once the turn has ended, nothing done through it has any effect. */
@@ -80,6 +88,8 @@ export interface Turn {
   readonly opening: readonly UserMessage[];
   /** The turn carries on one that failed or was interrupted. */
   readonly continues: boolean;
+  /** The turn is work that an outside agent began by itself. */
+  readonly isAgentsOwn: boolean;
   readonly settings: Settings;
   readonly steeringPending: boolean;
   /** Set while steering that the user has sent is not yet pending. Settles when it is, or was refused. */

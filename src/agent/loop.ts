@@ -269,6 +269,15 @@ export class AgentLoop {
     });
   }
 
+  /** For work that an outside agent began by itself. It takes no row, and leaves the switch and any hold alone. */
+  beginOwnTurn(model: string, mode: Start['mode']): boolean {
+    return this.#decide(() => {
+      if (this.#phase.kind !== 'idle' || this.#spending.failure()) return false;
+      this.#begin({ trigger: 'agent', itemIds: [], model, mode });
+      return true;
+    });
+  }
+
   /** Ends the loop for good. The next owner finds its turn interrupted. Resolves once the work has settled. */
   close(): Promise<void> {
     const turn = this.turn;
@@ -399,6 +408,7 @@ export class AgentLoop {
       rowModel: model,
       rowMode: mode,
       continues: trigger === 'continue',
+      isAgentsOwn: trigger === 'agent',
       spending: this.#spending,
       incomingSteering: this.#incoming,
     });

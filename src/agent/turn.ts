@@ -24,6 +24,7 @@ interface TurnSetup {
   rowModel: string | undefined;
   rowMode: Mode | undefined;
   continues: boolean;
+  isAgentsOwn: boolean;
   spending: Spending;
   incomingSteering: ReadonlySet<Promise<unknown>>;
 }
@@ -33,6 +34,7 @@ export class RunningTurn implements Turn {
   readonly id: TurnId;
   readonly model: string;
   readonly continues: boolean;
+  readonly isAgentsOwn: boolean;
   readonly since = Date.now();
   readonly cards = new Cards(() => this.#statusChanged());
   /** Steering that an outside agent has been sent and has not confirmed. */
@@ -55,6 +57,7 @@ export class RunningTurn implements Turn {
     this.id = setup.id;
     this.model = setup.model;
     this.continues = setup.continues;
+    this.isAgentsOwn = setup.isAgentsOwn;
   }
 
   get signal(): AbortSignal {

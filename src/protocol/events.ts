@@ -1,7 +1,7 @@
 import type { BlobId, CallId, InboxItemId, MessageId, SessionId, TurnId, UserMessage } from './message.ts';
 import type { Hold, InboxItem } from './queue.ts';
 import type { Mode, Thinking } from './settings.ts';
-import type { CallView, FileEdit, RunningJob, Todo, TurnEnding, Usage } from './turn.ts';
+import type { AgentOption, CallView, FileEdit, RunningJob, Todo, TurnEnding, Usage } from './turn.ts';
 
 // These types are the stored format. Before you change them, read src/log/format.ts.
 
@@ -43,7 +43,8 @@ export interface SessionOptions {
   checkEnabled?: boolean;
 }
 
-export type Trigger = 'send' | 'auto-run' | 'send-now' | 'continue';
+/** With `agent`, an outside agent began the work by itself. */
+export type Trigger = 'send' | 'auto-run' | 'send-now' | 'continue' | 'agent';
 
 type LoopEvent =
   /** A new owner has the session. Whatever the last one left running was cut. */
@@ -147,7 +148,11 @@ export type EngineEvent =
   /** The system prompt from here on. */
   | { type: 'context/system'; text: string }
   /** What an outside agent needs to load this session again. A fork does not inherit it. */
-  | { type: 'agent/session'; agent: string; agentSessionId: string };
+  | { type: 'agent/session'; agent: string; agentSessionId: string }
+  /** The logged messages that an outside agent has dropped from its history. Its next prompt repeats them. */
+  | { type: 'agent/forgot'; agent: string; messages: UserMessage[] }
+  /** The user chose this from an outside agent's options. */
+  | { type: 'agent/choice'; agent: string; category: AgentOption['category']; value: string };
 
 export type SessionEvent = InboxEvent | LoopEvent | EngineEvent;
 

@@ -73,7 +73,9 @@ export const operationSchemas = {
     mode: z.optional(mode),
     checkEnabled: z.optional(z.boolean()),
   }),
+  startAgent: z.object(session),
   setAgentMode: z.object({ ...session, modeId: label }),
+  setAgentOption: z.object({ ...session, category: z.enum(['model', 'thought_level']), value: label }),
   stopJob: z.object({ ...session, jobId: z.int() }),
 
   prompt: z.object({

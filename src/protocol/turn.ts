@@ -177,9 +177,18 @@ export interface AgentCommand {
   description: string;
 }
 
+/** An outside agent's choice of model, or of how hard that thinks. */
+export interface AgentOption {
+  id: string;
+  category: 'model' | 'thought_level';
+  choices: { id: string; name: string }[];
+  value: string;
+}
+
 /** What an outside agent offers in this session. */
 export interface AgentOffer {
   commands: AgentCommand[];
   modes: { id: string; name: string }[];
   modeId?: string;
+  options?: AgentOption[];
 }

@@ -47,7 +47,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     const host = hostIn(session.checkout);
     if (agent !== undefined) {
       const { createAcpEngine } = await import('../engines/acp/engine.ts');
-      return createAcpEngine(session, { name: agent, host });
+      const configs = async () => (await mcpIfAny())?.configs() ?? [];
+      return createAcpEngine(session, { name: agent, host, mcpServers: configs });
     }
     const mcpTools = async () =>
       (await mcpIfAny())?.tools((text) => session.record({ type: 'note', text })) ?? [];

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Engine, EngineSession } from '../agent/engine.ts';
 import type { Journal } from '../agent/journal.ts';
+import type { AgentLoop } from '../agent/loop.ts';
 import type { LogRecord, SessionEvent } from '../protocol/events.ts';
 import type { AgentOffer } from '../protocol/turn.ts';
 import type { SessionHost } from './host.ts';
@@ -20,6 +21,7 @@ export class Engines {
     host: SessionHost,
     session: Pick<EngineSession, 'id' | 'blobs' | 'checkout'>,
     journal: Journal,
+    loop: () => AgentLoop,
   ) {
     const { id, blobs, checkout } = session;
     this.#create = (agent) =>
@@ -30,6 +32,8 @@ export class Engines {
           checkout,
           follow: (fold) => followLog(journal, fold),
           record: (...events) => journal.force(events),
+          runningModel: () => loop().turn?.model,
+          beginOwnTurn: (model, mode) => loop().beginOwnTurn(model, mode),
           offer: (offer) => {
             this.#offers.set(agent, offer);
             journal.publisher.publish({ kind: 'status' });

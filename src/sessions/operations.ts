@@ -42,6 +42,8 @@ function createHandlers(sessions: Sessions): Handlers {
   const { host } = sessions;
   const open = ({ sessionId }: { sessionId: SessionId }) => sessions.open(sessionId);
   const owned = (params: { sessionId: SessionId }) => open(params).owned();
+  const engine = (params: { sessionId: SessionId }) =>
+    owned(params).engines.for(open(params).status().model ?? '');
   const cards = (params: { sessionId: SessionId }) => {
     const { turn } = owned(params).loop;
     if (!turn) throw cardHasGone();
@@ -61,10 +63,9 @@ function createHandlers(sessions: Sessions): Handlers {
       const options = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
       owned({ sessionId }).loop.commit([{ type: 'session/configure', options }]);
     },
-    async setAgentMode(params) {
-      const engine = await owned(params).engines.for(open(params).status().model ?? '');
-      await engine.setAgentMode?.(params.modeId);
-    },
+    startAgent: async (params) => (await engine(params)).startAgent?.(),
+    setAgentMode: async (params) => (await engine(params)).setAgentMode?.(params.modeId),
+    setAgentOption: async (params) => (await engine(params)).setAgentOption?.(params.category, params.value),
     stopJob: (params) => owned(params).engines.jobs?.interrupt(params.jobId),
 
     prompt: (params) => owned(params).intake.submit(params),

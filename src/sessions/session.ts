@@ -261,7 +261,7 @@ export class Session {
       update();
       for (const delta of transcript.deltas.splice(0)) publisher.publish({ kind: 'transcript', delta });
     };
-    const engines = new Engines(host, this, journal);
+    const engines: Engines = new Engines(host, this, journal, () => loop);
     const loop = new AgentLoop({
       journal,
       blobs,

@@ -93,7 +93,7 @@ function applyEvent(transcript: Transcript, event: SessionEvent): void {
     case 'turn/start':
       // Only a log that lost the record of an ending has a turn still open here.
       endTurn(transcript, { outcome: 'interrupted' });
-      startTurn(transcript, event.turnId, event.trigger === 'continue');
+      startTurn(transcript, event.turnId, event.trigger === 'continue' || event.trigger === 'agent');
       break;
     case 'turn/end':
       endTurn(transcript, event.ending);

@@ -90,6 +90,40 @@ describe('an outside agent in the panel', () => {
     await workbench.composer.clear();
   });
 
+  it('lets the user pick its model before the first message', async () => {
+    const select = (category, currentValue, ...names) => {
+      const options = names.map((name) => ({ name, value: name }));
+      return { id: category, name: category, category, type: 'select', currentValue, options };
+    };
+    const offer = (model) => [
+      select('model', model, 'Small', 'Large'),
+      select('thought_level', 'Low', 'Low', 'High'),
+    ];
+    agent.behaviour.on['session/new'] = (_params, usual) => ({ ...usual(), configOptions: offer('Small') });
+    agent.behaviour.on['session/set_config_option'] = ({ value }) => ({ configOptions: offer(value) });
+    await workbench.panel.getByRole('button', { name: 'Agent’s model' }).click();
+    await workbench.panel.getByRole('menuitem', { name: 'Start the agent to list its models' }).click();
+    await workbench.panel.getByRole('button', { name: 'Agent’s model: Small' }).click();
+    await workbench.screenshot('outside agent models', { panelOnly: true });
+    await workbench.panel.getByRole('menuitemradio', { name: 'Large' }).click();
+    await workbench.panel.getByRole('button', { name: 'Agent’s model: Large' }).waitFor();
+  });
+
+  it('shows work that it begins by itself, and asks about it', async () => {
+    await workbench.send('Run the tests in the background');
+    (await agent.model.next()).reply('They are running.');
+    await workbench.expectTexts('assistant-message', ['They are running.']);
+    await workbench.expectTexts('running-status', []);
+    await agent.peer.update('agent_message_chunk', { content: { type: 'text', text: 'One test failed.' } });
+    const asked = agent.peer.ask({ kind: 'execute', rawInput: { command: 'node --test' } });
+    await workbench.expectTexts('assistant-message', ['They are running.', 'One test failed.']);
+    await workbench.expectTexts('approval', ['node --test']);
+    await workbench.screenshot('outside agent by itself', { panelOnly: true });
+    await workbench.byId('approval-deny').click();
+    assert.equal(await asked, 'no');
+    await workbench.expectTexts('running-status', []);
+  });
+
   it('says what steering waits for, and gives it back as a held row after a crash', async () => {
     agent.behaviour.steering = false;
     await workbench.send('task');

@@ -11,6 +11,7 @@ const options = [
   { optionId: 'yes', name: 'Yes', kind: 'allow_once' },
   { optionId: 'no', name: 'No', kind: 'reject_once' },
 ];
+export const claude = '@agentclientprotocol/claude-agent-acp';
 const modes = ['auto', 'default', 'plan'].map((id) => ({ id, name: id }));
 
 /**
@@ -30,7 +31,10 @@ export class ScriptedAgent {
     socket.once('data', (hello) => this.peers.push(new Peer(this, socket, JSON.parse(hello))));
   });
 
-  /** `on` replaces the handler of a method: `on: { 'session/new': (params, usual) => … }`. */
+  /**
+   * `on` replaces the handler of a method: `on: { 'session/new': (params, usual) => … }`. `name` is the real
+   * agent that it claims to be.
+   */
   constructor(behaviour) {
     this.behaviour = { steering: true, load: true, modes: true, ignoresCancel: false, on: {}, ...behaviour };
   }
@@ -87,7 +91,8 @@ class Peer {
         const replacement = owner.behaviour.on[method];
         return replacement ? replacement(params, () => usual(params)) : usual(params);
       };
-      if (method.startsWith('_')) app.onRequest(method, (params) => params, handle);
+      if (method.startsWith('_') || method === 'session/set_model')
+        app.onRequest(method, (params) => params, handle);
       else app.onRequest(method, handle);
     }
     socket.write('go\n');
@@ -113,6 +118,11 @@ class Peer {
     return outcome.optionId ?? outcome.outcome;
   }
 
+  /** What Claude reports beside the protocol. */
+  report(message) {
+    return this.#client.notify('_claude/sdkMessage', { sessionId: this.sessionId, message }).catch(() => {});
+  }
+
   print(text) {
     this.#socket.write(text);
   }
@@ -131,6 +141,7 @@ class Peer {
       initialize: () => ({
         protocolVersion: PROTOCOL_VERSION,
         agentCapabilities: { loadSession: behaviour.load, promptCapabilities: { image: behaviour.images } },
+        agentInfo: behaviour.name && { name: behaviour.name, version: '0.49.0' },
         _meta: { steering: { supported: behaviour.steering } },
       }),
       'session/new': () => {
@@ -148,35 +159,48 @@ class Peer {
         this.modeId = modeId;
         return {};
       },
+      'session/set_model': () => Promise.reject(RequestError.invalidParams()),
       'session/set_config_option': () => Promise.reject(RequestError.invalidParams()),
       'session/prompt': async ({ prompt }) => {
         if (this.#running) this.#owner.faults.push('a second prompt while one was running');
-        this.#running = { abort: new AbortController(), steering: messagesOf(prompt) };
+        this.#running = { abort: new AbortController(), unread: [prompt] };
         return { stopReason: await this.#work(this.#running) };
       },
       '_session/steering': ({ prompt }) => {
         if (!behaviour.steering) this.#owner.faults.push('steering that it does not support');
-        this.#running?.steering.push(...messagesOf(prompt));
+        this.#running?.unread.push(prompt);
         return { outcome: this.#running ? 'injected' : 'promptRequired' };
       },
     };
   }
 
-  async #work({ abort: { signal }, steering }) {
+  /** Like the real ones, it reads steering only between steps, and drops what is unread when it is cancelled. */
+  async #work({ abort: { signal }, unread }) {
     const history = this.#owner.histories.get(this.sessionId);
+    const lengthBefore = history.length;
+    let messageId;
     const onDelta = (type, text) =>
       this.update(type === 'text' ? 'agent_message_chunk' : 'agent_thought_chunk', {
         content: { type: 'text', text },
+        messageId,
       });
     try {
       for (;;) {
-        history.push(...steering.splice(0));
+        messageId = randomUUID();
+        for (const content of unread.splice(0)) {
+          history.push(...content.map((block) => ({ role: 'user', content: [block] })));
+          if (this.#owner.behaviour.name === claude)
+            void this.report({ type: 'user', isReplay: true, message: { content } });
+        }
         const reply = await this.#owner.model.stream(
           { system: '', tools: [], messages: [...history] },
           { signal, onDelta },
         );
+        const isCut = reply.stop === 'aborted' || reply.stop === 'error';
+        const forgets = isCut && this.#owner.behaviour.name === 'gemini-cli';
+        if (forgets) history.length = lengthBefore;
         if (reply.stop === 'error') throw RequestError.internalError({ details: reply.error.message });
-        if (reply.content.length > 0) history.push({ role: 'assistant', content: reply.content });
+        if (reply.content.length > 0 && !forgets) history.push({ role: 'assistant', content: reply.content });
         const calls = reply.content.filter(({ type }) => type === 'call');
         for (const call of calls) {
           const text = await this.#writeFile(call).catch((error) => error.message);
@@ -184,10 +208,9 @@ class Peer {
         }
         if (signal.aborted) return 'cancelled';
         if (reply.stop === 'length') return 'max_tokens';
-        if (calls.length === 0 && steering.length === 0) return 'end_turn';
+        if (calls.length === 0 && unread.length === 0) return 'end_turn';
       }
     } finally {
-      history.push(...steering.splice(0));
       this.#running = undefined;
     }
   }
@@ -206,8 +229,4 @@ class Peer {
       await this.update('tool_call_update', { toolCallId, status });
     }
   }
-}
-
-function messagesOf(prompt) {
-  return prompt.map((block) => ({ role: 'user', content: [block] }));
 }

@@ -44,6 +44,32 @@ function AttachMenu({ disabled }: { disabled: boolean }) {
   );
 }
 
+/** An outside agent says what it offers only once it runs, so the first item starts it. */
+function AgentOptions({ disabled }: { disabled: boolean }) {
+  const options = status.value?.agent?.options;
+  if (options?.length === 0) return null;
+  const model = options?.find(({ category }) => category === 'model');
+  const name = model?.choices.find(({ id }) => id === model.value)?.name;
+  const groups = () =>
+    options?.map(({ category, choices, value }) =>
+      choices.map(({ id, name: choice }) => ({
+        label: category === 'model' ? choice : t('Thinking: {0}', choice),
+        checked: id === value,
+        run: () => act('setAgentOption', { category, value: id }),
+      })),
+    ) ?? [[{ label: t('Start the agent to list its models'), run: () => act('startAgent') }]];
+  return (
+    <Menu
+      icon="settings"
+      label={name ? t('Agent’s model: {0}', name) : t('Agent’s model')}
+      disabled={disabled}
+      groups={groups}
+    >
+      {name && <span class="if-room ellipsis">{name}</span>}
+    </Menu>
+  );
+}
+
 export function Pickers() {
   const { mode, model, thinking, agent, readOnly } = status.value!;
   const trusted = environment.value?.trusted ?? true;
@@ -96,7 +122,9 @@ export function Pickers() {
       >
         <span class="ellipsis">{model ? modelName(model) : t('Select Model')}</span>
       </IconButton>
-      {!model?.startsWith('agent/') && (
+      {model?.startsWith('agent/') ? (
+        <AgentOptions disabled={readOnly} />
+      ) : (
         <Menu
           icon="lightbulb"
           label={t('Thinking: {0}', thinkingNames[thinking])}

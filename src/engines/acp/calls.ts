@@ -32,6 +32,10 @@ export class Calls {
     this.#context = context;
   }
 
+  get areOpen(): boolean {
+    return this.#calls.values().some(isOpen);
+  }
+
   has(toolCallId: string): boolean {
     const call = this.#calls.get(toolCallId);
     return call !== undefined && isOpen(call);
@@ -133,7 +137,7 @@ export class Calls {
   }
 }
 
-function hasEnded({ report }: Call): boolean {
+export function hasEnded({ report }: Call): boolean {
   return report.status === 'completed' || report.status === 'failed';
 }
 

@@ -9,6 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { t } from '@vscode/l10n';
 import type { Checkout } from '../../checkout/checkout.ts';
+import type { Environment } from '../../checkout/environment.ts';
 import { keepLastWords, type StartedProcess } from '../../checkout/process.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
 import type { AgentConfig } from './config.ts';
@@ -30,9 +31,9 @@ export class Connection {
   #prompting = false;
   #failure: Error | undefined;
 
-  constructor(config: AgentConfig, checkout: Checkout, app: ClientApp) {
+  constructor(config: AgentConfig, env: Environment, checkout: Checkout, app: ClientApp) {
     this.#config = config;
-    this.#process = checkout.startProcess(config.command, config.args, config.env);
+    this.#process = checkout.startProcess(config.command, config.args, { ...config.env, ...env });
     const { child, exited } = this.#process;
     this.lastWords = keepLastWords(this.#process, config.env);
     this.#rpc = app.connect(this.#stream());
@@ -54,6 +55,19 @@ export class Connection {
   async prompt<Result>(send: (agent: ClientContext) => Promise<Result>): Promise<Result> {
     this.#prompting = true;
     return this.#request(send, this.#config.silenceSeconds).finally(() => (this.#prompting = false));
+  }
+
+  /** As `prompt`, for work that the agent began by itself. */
+  watch<Result>(work: Promise<Result>): Promise<Result> {
+    const { signal } = this.#rpc;
+    return this.prompt(async () => {
+      signal.throwIfAborted();
+      const closed = Promise.withResolvers<never>();
+      signal.addEventListener('abort', closed.reject);
+      return Promise.race([work, closed.promise]).finally(() =>
+        signal.removeEventListener('abort', closed.reject),
+      );
+    });
   }
 
   cancel(sessionId: string): void {

@@ -1,8 +1,6 @@
-// What the protocol leaves to each agent: the shape of `_meta`, `rawInput`, `rawOutput` and an error's data, the
-// meaning of its modes, and when it reads steering.
-import type { InitializeResponse, LoadSessionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Mode } from '../../protocol/settings.ts';
-import type { AgentOffer } from '../../protocol/turn.ts';
+// What the protocol leaves to each agent, and the habits of the agents that Tiller has been run against.
+import type { InitializeResponse, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { CodexSteps, type Steps, UsualSteps } from './steps.ts';
 
 export function field(value: unknown, name: string): unknown {
   return typeof value === 'object' && value !== null ? (value as Record<string, unknown>)[name] : undefined;
@@ -13,42 +11,59 @@ export function textField(value: unknown, ...names: string[]): string | undefine
   return names.map((name) => field(value, name)).find((found) => typeof found === 'string');
 }
 
-/** An agent's own modes. With `configId` they are one of its options, and are set as such. */
-export interface AgentModes extends Pick<AgentOffer, 'modes' | 'modeId'> {
-  configId?: string;
+export interface Dialect {
+  /** Tells the model's steps apart during one response. Undefined if the agent echoes what its model is given. */
+  steps?(): Steps;
+  /** The `_meta` of a request for a session. */
+  sessionMeta?: Record<string, unknown>;
+  /** A version that takes steering, and the Node that it needs. */
+  steersIn?: { version: string; node: number };
+  /** Steering that it gets while it waits for a permission is kept until its response ends. */
+  shelvesWhileAsking?: boolean;
+  /**
+   * It drops a prompt from its history, with all that followed, when it is cancelled outside a call or fails before
+   * one. It reports a reply that it could not read as a normal end.
+   */
+  forgetsCutPrompts?: boolean;
+  /** It takes no error for "there is no such file". */
+  missingFileIsEmpty?: boolean;
+  /** What it sends as a write is a copy of one that it makes itself, without waiting for the answer. */
+  writesItself?: boolean;
+  /** These put what it sends in the usual form. */
+  call?<Call extends ToolCallUpdate>(call: Call): Call;
+  update?(update: SessionUpdate): SessionUpdate;
 }
 
-// The protocol gives modes no meaning, so these are the ids that agents use, the best first.
-const readOnly = ['plan', 'read-only'];
-const asking = ['default', 'read-only', 'build'];
+export const usualDialect: Dialect = { steps: () => new UsualSteps() };
 
-export function readModes({ modes, configOptions }: LoadSessionResponse): AgentModes {
-  if (modes)
-    return { modes: modes.availableModes.map(({ id, name }) => ({ id, name })), modeId: modes.currentModeId };
-  const option = configOptions?.find(({ category }) => category === 'mode');
-  if (option?.type !== 'select') return { modes: [] };
-  const choices = option.options.flatMap((choice) => ('group' in choice ? choice.options : choice));
-  return {
-    modes: choices.map(({ value, name }) => ({ id: value, name })),
-    modeId: option.currentValue,
-    configId: option.id,
-  };
-}
+const dialects: Record<string, Dialect> = {
+  'codex-acp': { steps: () => new CodexSteps() },
+  'claude-agent-acp': {
+    sessionMeta: {
+      claudeCode: {
+        emitRawSDKMessages: [
+          { type: 'user', origin: 'human' },
+          { type: 'result' },
+          { type: 'system', subtype: 'session_state_changed' },
+        ],
+      },
+    },
+    steersIn: { version: '0.117', node: 22 },
+    shelvesWhileAsking: true,
+  },
+  'gemini-cli': {
+    ...usualDialect,
+    forgetsCutPrompts: true,
+    missingFileIsEmpty: true,
+    call: geminiCall,
+    update: geminiUpdate,
+  },
+  OpenCode: { ...usualDialect, writesItself: true },
+};
 
-/**
- * The agent's mode for a mode of ours: one in which it asks, so that our policy decides. The user's own
- * choice stands, unless it would let the agent make changes that `plan` or `ask` rule out.
- */
-export function agentModeFor(mode: Mode, { modes }: AgentModes, chosen?: string): string | undefined {
-  const fitting = mode === 'plan' ? [...readOnly, 'default'] : asking;
-  const stands = chosen && (mode === 'edit' || mode === 'full' || readOnly.includes(chosen));
-  return [...(stands ? [chosen] : []), ...fitting].find((id) => modes.some((offered) => offered.id === id));
-}
-
-// Two habits of codex-acp that would otherwise lose a message, or move the queue after a failure.
-
-export function isCodex({ agentInfo }: InitializeResponse): boolean {
-  return textField(agentInfo, 'name')?.endsWith('codex-acp') ?? false;
+export function dialectOf({ agentInfo }: InitializeResponse): Dialect {
+  const name = textField(agentInfo, 'name')?.replace(/^@.*\//, '') ?? '';
+  return Object.hasOwn(dialects, name) ? dialects[name]! : usualDialect;
 }
 
 /** When its model fails, Codex prints the error and ends the response normally. Only this status says so. */
@@ -56,35 +71,44 @@ export function reportsFailure(update: SessionUpdate): boolean {
   return field(field(update._meta?.codex, 'threadStatus'), 'type') === 'systemError';
 }
 
-/**
- * Steering that Codex accepts during a step's calls waits there for the step to end, and a cancel drops it.
- * Refusing one of its calls usually cancels too. So it does not have that steering until its next step begins.
- */
-export class CodexSteps {
-  /** The step that is running has made a call. */
-  isCalling = false;
-  #refused = false;
+/** What Claude reports beside the protocol: that its model was given a message, and whether it is at work. */
+export type Progress =
+  | { kind: 'echo'; firstText: string | undefined }
+  | { kind: 'running' | 'finished' | 'failed' | 'idle' };
 
-  refused(): void {
-    this.#refused = true;
-  }
-
-  /** Whether this update shows that the step with the calls is behind it. */
-  hasMovedOn({ sessionUpdate }: SessionUpdate, cancelled: boolean): boolean {
-    const wasCalling = this.isCalling;
-    switch (sessionUpdate) {
-      // Every step ends with its usage, a cancelled one too.
-      case 'usage_update':
-        this.isCalling = false;
-        return !cancelled && !this.#refused;
-      case 'tool_call':
-      case 'agent_message_chunk':
-      case 'agent_thought_chunk':
-        this.isCalling ||= sessionUpdate === 'tool_call';
-        this.#refused &&= wasCalling;
-        return !wasCalling;
-      default:
-        return false;
+export function claudeProgress(message: unknown): Progress | undefined {
+  switch (field(message, 'type')) {
+    case 'user': {
+      if (!field(message, 'isReplay')) return undefined;
+      const content = field(field(message, 'message'), 'content');
+      const blocks: unknown[] = Array.isArray(content) ? content : [{ text: content }];
+      return { kind: 'echo', firstText: blocks.flatMap((block) => textField(block, 'text') ?? [])[0] };
     }
+    case 'result':
+      // One with no steps stands in for work that is still to come.
+      if (field(message, 'num_turns') === 0) return undefined;
+      return { kind: field(message, 'is_error') ? 'failed' : 'finished' };
+    case 'system':
+      return { kind: field(message, 'state') === 'idle' ? 'idle' : 'running' };
+    default:
+      return undefined;
   }
+}
+
+/** The model writes the folder and the description. With a `]` in either, neither can be told, and the call asks. */
+const geminiFolder = /^\[(?:in|current working directory) ([^\]]+)\](?: \([^\]]*\))?(?: \[background\])?$/;
+
+/** Gemini CLI sends no `rawInput`. A command's title is the command, and its text names the folder. */
+function geminiCall<Call extends ToolCallUpdate>(call: Call): Call {
+  const [first] = call.content ?? [];
+  if (call.kind !== 'execute' || call.status !== 'pending' || first?.type !== 'content') return call;
+  const cwd = geminiFolder.exec(textField(first.content, 'text') ?? '')?.[1];
+  return cwd && call.title ? { rawInput: { command: call.title, cwd }, ...call } : call;
+}
+
+/** It reports a new mode as a piece of the reply. */
+function geminiUpdate(update: SessionUpdate): SessionUpdate {
+  if (update.sessionUpdate !== 'agent_message_chunk') return update;
+  const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(textField(update.content, 'text') ?? '')?.[1];
+  return currentModeId ? { sessionUpdate: 'current_mode_update', currentModeId } : update;
 }

@@ -2,20 +2,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { t } from '@vscode/l10n';
 import { type Engine, type EngineSession, type Turn, TurnFailure, type TurnRun } from '../../agent/engine.ts';
 import type { SessionEvent } from '../../protocol/events.ts';
-import { slashCommandOf, type UserMessage } from '../../protocol/message.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { AgentOption } from '../../protocol/turn.ts';
 import type { ToolHost } from '../../tools/host.ts';
-import { noticeText } from '../message-text.ts';
+import type { NamedServer } from '../../tools/mcp/config.ts';
 import { Agent } from './agent.ts';
-import { Calls } from './calls.ts';
-import { findAgent } from './config.ts';
-import { explain, failure, needsSignIn } from './failures.ts';
+import { findAgent, presetOf } from './config.ts';
+import { explain, failure } from './failures.ts';
 import { Files } from './files.ts';
-import { PromptRun } from './prompt-run.ts';
-import { Memory, promptOf, type TurnContext } from './turn-context.ts';
+import { askingEnvironment } from './opencode.ts';
+import { Prompts } from './prompts.ts';
+import { Memory, type Untold } from './turn-context.ts';
 
 interface Parts {
   name: string;
   host: ToolHost;
+  mcpServers(): Promise<NamedServer[]>;
 }
 
 /** An outside agent as an engine. It is started by the first prompt, and again by the next if it has ended. */
@@ -37,7 +39,13 @@ class AcpEngine implements Engine {
   #unloadable: string | undefined;
   #cleared = false;
   #refusal: TurnFailure | undefined;
-  #disposed = false;
+  /** The last turn that this engine ran. */
+  #turn: Turn | undefined;
+  #prompts: Prompts | undefined;
+  #untold: Untold[] = [];
+  /** The turn after which the transcript last said that the agent was stopped. */
+  #dismissedAfter: unknown;
+  readonly #closing = new AbortController();
 
   constructor(session: EngineSession, parts: Parts) {
     this.#session = session;
@@ -49,6 +57,11 @@ class AcpEngine implements Engine {
   apply(event: SessionEvent): void {
     this.#memory.apply(event);
     if (event.type === 'context/clear') this.#cleared = true;
+    if (!this.#agent) return;
+    // Later, since this is the middle of a decision.
+    if (event.type === 'notice/queue') queueMicrotask(() => this.#passOnNotice());
+    if (event.type === 'turn/end')
+      queueMicrotask(() => this.#placeOwnWork(event.ending.outcome === 'failed'));
   }
 
   async admit(_model: string, signal: AbortSignal): Promise<void> {
@@ -59,17 +72,36 @@ class AcpEngine implements Engine {
   }
 
   start(turn: Turn): TurnRun {
-    return new Prompts(
+    this.#untold = this.#untold.filter(({ lasts }) => lasts);
+    this.#prompts = new Prompts(
       {
         turn,
         session: this.#session,
         host: this.#parts.host,
         memory: this.#memory,
+        untold: this.#untold,
         agent: () => this.#ready(turn.signal),
         refuseNext: (refusal) => (this.#refusal = refusal),
       },
       this.#files,
     );
+    this.#turn = turn;
+    return this.#prompts;
+  }
+
+  async startAgent(): Promise<void> {
+    if (!this.#agent?.connection.isAlive) await this.#ready(this.#closing.signal);
+  }
+
+  async setAgentOption(category: AgentOption['category'], value: string): Promise<void> {
+    await this.startAgent();
+    const agent = this.#agent!;
+    try {
+      if (!(await agent.setOption(category, value))) throw noLongerOffered(agent, value);
+    } catch (error) {
+      throw explain(agent.config, error);
+    }
+    this.#session.record({ type: 'agent/choice', agent: agent.config.name, category, value });
   }
 
   async setAgentMode(modeId: string): Promise<void> {
@@ -84,8 +116,40 @@ class AcpEngine implements Engine {
   }
 
   async dispose(): Promise<void> {
-    this.#disposed = true;
+    this.#closing.abort();
     await this.#agent?.connection.end();
+  }
+
+  #passOnNotice(): void {
+    try {
+      this.#prompts?.noticeQueued();
+    } catch (error) {
+      // It stays queued, and the turn's next record meets the same fault.
+      this.#parts.host.editor.log(messageOf(error));
+    }
+  }
+
+  /**
+   * Work that the agent began by itself, as Claude does when a background command ends, gets a turn. It is
+   * stopped instead if the user has stopped the agent or moved on to another model.
+   */
+  #placeOwnWork(mustStop = false): void {
+    const agent = this.#agent;
+    const { lastTurn, lastEnding } = this.#memory;
+    if (!agent?.listening.hasOwnWork || !lastTurn || this.#closing.signal.aborted) return;
+    // Our next prompt takes it along. Otherwise this is called again when the turn ends.
+    if (this.#session.runningModel() === `agent/${agent.config.name}`) return;
+    const isWanted =
+      lastTurn.turnId === this.#turn?.id && lastEnding?.outcome !== 'stopped' && !this.#cleared;
+    const mayGoOn = isWanted && !mustStop && agent.connection.isAlive;
+    if (mayGoOn && this.#session.beginOwnTurn(this.#turn!.model, lastTurn.mode)) return;
+
+    agent.connection.cancel(agent.sessionId);
+    agent.listening.dismiss();
+    if (this.#dismissedAfter === lastTurn) return;
+    this.#dismissedAfter = lastTurn;
+    const text = t('The agent "{0}" tried to go on by itself, and was stopped.', agent.config.name);
+    this.#session.record({ type: 'note', text });
   }
 
   #ready(signal: AbortSignal): Promise<Agent> {
@@ -98,15 +162,21 @@ class AcpEngine implements Engine {
     const { name, host } = this.#parts;
     if (!host.policy.trusted()) throw failure(t('Outside agents run only in a trusted workspace.'));
     const config = findAgent(host.policy.agents(), name);
+    const setup = { config, servers: await this.#parts.mcpServers() };
     const last = this.#agent;
-    if (last?.connection.isAlive && !this.#cleared && isDeepStrictEqual(last.config, config)) return last;
+    if (last?.connection.isAlive && !this.#cleared && isDeepStrictEqual(last.setup, setup)) return last;
     await last?.connection.end();
+    const isOpencode = presetOf(config)?.entry.name === 'opencode';
+    const env = isOpencode ? await askingEnvironment(setup, host.checkout, signal) : {};
     signal.throwIfAborted();
-    if (this.#disposed) throw new Error('The session was closed.');
+    if (this.#closing.signal.aborted) throw new Error('The session was closed.');
 
     this.#cleared = false;
     this.#files.forgetReads();
-    const agent = (this.#agent = new Agent(config, host, (offer) => this.#session.offer(offer)));
+    const agent = (this.#agent = new Agent(setup, env, host, {
+      offered: (offer) => this.#session.offer(offer),
+      beganOwnWork: () => this.#placeOwnWork(),
+    }));
     agent.chosenMode = last?.chosenMode;
     const end = () => void agent.connection.end();
     signal.addEventListener('abort', end);
@@ -116,6 +186,8 @@ class AcpEngine implements Engine {
       await agent.initialize();
       loading = sessionId === this.#unloadable ? undefined : sessionId;
       await agent.open(loading);
+      loading = undefined;
+      await this.#restoreChoices(agent);
       return agent;
     } catch (error) {
       if (loading && error instanceof TurnFailure && !signal.aborted) this.#unloadable = loading;
@@ -126,119 +198,16 @@ class AcpEngine implements Engine {
       signal.removeEventListener('abort', end);
     }
   }
+
+  /** A level of thinking may go with the model. A model that has gone is worth a note. */
+  async #restoreChoices(agent: Agent): Promise<void> {
+    const { model, thought_level: level } = this.#memory.choices;
+    if (model && !(await agent.setOption('model', model)))
+      agent.notes.push(noLongerOffered(agent, model).message);
+    if (level) await agent.setOption('thought_level', level);
+  }
 }
 
-/** Prompts in a row that only say what was not allowed. */
-const followUpLimit = 10;
-
-const carryOn = noticeText(
-  'continue',
-  'Your work was cut short. Check what is already done, and carry on without repeating it.',
-);
-
-/** The prompts of one turn, one at a time: what opened it, then whatever the agent could not take meanwhile. */
-class Prompts implements TurnRun {
-  readonly #context: TurnContext;
-  readonly #calls: Calls;
-  readonly #files: Files;
-  #opened = false;
-  /** Why calls did not run, where the agent has not been told yet. */
-  readonly #untold: string[] = [];
-  #followUps = 0;
-
-  constructor(context: TurnContext, files: Files) {
-    this.#files = files;
-    this.#context = context;
-    this.#calls = new Calls(context);
-  }
-
-  async respond(): Promise<void> {
-    const { turn } = this.#context;
-    let due = this.#opened ? turn.noticesPending : await this.#open();
-    while (due || turn.steeringPending) due = await this.#send([]);
-  }
-
-  /** A command can share its turn with steering that Send Now carried over, but not its prompt. */
-  async #open(): Promise<boolean> {
-    const { turn } = this.#context;
-    this.#opened = true;
-    if (turn.continues) return this.#send(turn.opening, true);
-    const last = turn.opening.at(-1);
-    if (!last?.text.trimStart().startsWith('/')) return this.#send(turn.opening);
-    if (turn.opening.length > 1) await this.#send(turn.opening.slice(0, -1));
-    const command = slashCommandOf(last)?.name;
-    if (command === 'clear') {
-      turn.record({ type: 'context/clear' });
-      return false;
-    }
-    const { commands } = await this.#context.agent();
-    if (command === 'compact' && commands?.every(({ name }) => name !== command)) {
-      turn.record({ type: 'note', text: t('This agent has no /compact command.') });
-      return false;
-    }
-    return this.#send([last]);
-  }
-
-  /** Resolves to whether the agent must be prompted again. */
-  async #send(opening: readonly UserMessage[], continues = false): Promise<boolean> {
-    const { turn, memory, host } = this.#context;
-    turn.beforeRequest();
-    const agent = await this.#context.agent();
-    try {
-      const follows = await agent.follow(turn.mode);
-      // Whatever refuses the prompt comes before the steering is taken, which then returns to the queue.
-      turn.beforeRequest();
-      if (!follows && opening.length > 0) this.#noteUnknownMode();
-      const knowsTask = this.#adopt(agent) && memory.task.begun;
-      const messages = [...(continues && !knowsTask ? memory.task.messages : opening)];
-      // Steering after a slash command would be read as its argument.
-      if (!messages[0]?.text.trimStart().startsWith('/')) messages.push(...turn.takeSteering());
-      const notices = [
-        ...turn.takeNotices().map(({ label, text }) => noticeText(label, text)),
-        ...this.#untold.splice(0),
-      ];
-      if (continues) notices.push(carryOn);
-      if (messages.length + notices.length === 0) return false;
-      this.#count(messages);
-      const response = new PromptRun(this.#context, agent, this.#calls, this.#files, this.#untold);
-      return await response.run(promptOf(this.#context, agent, messages, notices));
-    } catch (error) {
-      // It reads its credentials as it starts.
-      if (needsSignIn(error)) await agent.connection.end();
-      if (!turn.signal.aborted)
-        host.editor.log(`The agent ${agent.config.name} failed.\n${agent.connection.lastWords()}`);
-      throw explain(agent.config, error);
-    }
-  }
-
-  /** Logs the agent's session if it is new. False if the agent lacks a part of the conversation. */
-  #adopt({ config: { name }, sessionId }: Agent): boolean {
-    const { turn, memory } = this.#context;
-    const isNew = sessionId !== memory.sessionId;
-    const lacks = isNew ? memory.hasHistory || memory.sessionId !== undefined : memory.missedTurns;
-    if (isNew) turn.record({ type: 'agent/session', agent: name, agentSessionId: sessionId });
-    if (lacks) {
-      const text = isNew
-        ? t('The agent "{0}" starts without the history of this session.', name)
-        : t('The agent "{0}" has not seen the turns of other models.', name);
-      turn.record({ type: 'note', text });
-    }
-    memory.missedTurns = false;
-    return !lacks;
-  }
-
-  #noteUnknownMode(): void {
-    const { turn } = this.#context;
-    if (turn.mode !== 'plan') return;
-    const text = t(
-      'This agent has no read-only mode. Tiller can refuse only the changes that it asks about.',
-    );
-    turn.record({ type: 'note', text });
-  }
-
-  #count(messages: UserMessage[]): void {
-    this.#followUps = messages.length > 0 ? 0 : this.#followUps + 1;
-    if (this.#followUps <= followUpLimit) return;
-    throw new TurnFailure({ reason: 'step-cap', message: t('The agent keeps trying what is not allowed.') });
-  }
+function noLongerOffered({ config }: Agent, choice: string): TurnFailure {
+  return failure(t('The agent "{0}" no longer offers "{1}".', config.name, choice));
 }

@@ -12,6 +12,7 @@ import type { Blobs } from '../../log/blobs.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Mode } from '../../protocol/settings.ts';
 import type { CallView } from '../../protocol/turn.ts';
+import { FileChanges } from '../../tools/files/changes.ts';
 import { planEdits } from '../../tools/files/edit-plan.ts';
 import { type Edit, editTools } from '../../tools/files/edit-tools.ts';
 import { EditWriter } from '../../tools/files/edit-writer.ts';
@@ -22,16 +23,20 @@ import { fileSize, wholeFileBytes } from '../../tools/files/text-file.ts';
 import type { ToolHost } from '../../tools/host.ts';
 import { NestedInstructions } from '../../tools/project/instructions.ts';
 import { allow } from '../../tools/tool.ts';
+import { OwnEdits } from './own-edits.ts';
 import type { Permissions } from './permissions.ts';
 
 /** The reads and writes that an agent routes through us. They work as our own file tools do. */
 export class Files {
+  readonly ownEdits: OwnEdits;
   readonly #session: FileSession;
   readonly #writer: EditWriter;
 
   constructor(host: ToolHost, blobs: Blobs) {
     this.#session = { host, blobs, reads: new Reads(), instructions: new NestedInstructions(host) };
-    this.#writer = new EditWriter(this.#session);
+    const changes = new FileChanges(this.#session);
+    this.#writer = new EditWriter(this.#session, changes);
+    this.ownEdits = new OwnEdits(changes);
   }
 
   forgetReads(): void {
@@ -71,7 +76,9 @@ export class Files {
     const edit = this.#writer.prepare(planEdits(this.#session, [this.#editOf(request, place)]));
     const call = permissions.calls.on(place, 'edit');
     const callId = call?.id ?? randomUUID();
-    const show = (view: Partial<CallView>) => turn.record({ type: 'call/update', call: { ...view, callId } });
+    // What is written is written, whether or not the log can take it.
+    const show = (view: Partial<CallView>) =>
+      session.record({ type: 'call/update', call: { ...view, callId } });
     if (!call) show({ kind: 'edit', name: 'edit', title: place.name, path: place.path, status: 'waiting' });
 
     const passage = await permissions.pass({
@@ -80,14 +87,14 @@ export class Files {
       call,
       withdrawn,
       getReady: async () => edit.getReady?.(turn.signal),
-      start() {
+      start: () => {
         turn.record({ type: 'change/start', callId });
+        this.ownEdits.routed(place);
         return edit.run({
           turnId: turn.id,
           signal: turn.signal,
           onOutput: (text) => turn.streamOutput(callId, text),
           ask: (questions) => turn.ask(questions),
-          // What was written is written, whether or not the log can take it.
           record: (...events) => session.record(...events),
         });
       },

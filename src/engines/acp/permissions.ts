@@ -13,6 +13,7 @@ import { noticeText } from '../message-text.ts';
 import { commandOf, diffsOf, isChange, outputOf, pathsOf, type Report, textsOf } from './call-view.ts';
 import type { Call, Calls } from './calls.ts';
 import { textField } from './dialects.ts';
+import type { OwnEdits } from './own-edits.ts';
 import type { Steering } from './steering.ts';
 import type { TurnContext } from './turn-context.ts';
 
@@ -56,6 +57,7 @@ export class Permissions {
   async answer(
     { toolCall, options }: RequestPermissionRequest,
     withdrawn: AbortSignal,
+    ownEdits: OwnEdits,
   ): Promise<RequestPermissionResponse> {
     const option = (kind: string) => options.find((offered) => offered.kind === kind);
     const call = this.calls.update(toolCall, true, 'waiting');
@@ -70,7 +72,10 @@ export class Permissions {
       isChange: isChange(call.report) || call.report.kind === 'switch_mode',
       call,
       withdrawn,
-      start: () => this.calls.decide(call, 'allowed'),
+      start: () => {
+        this.calls.decide(call, 'allowed');
+        ownEdits.allowed(this.context, call);
+      },
     });
     if (refused) {
       this.#tell(call, refused);
@@ -99,6 +104,10 @@ export class Permissions {
       onCardSteered: () => call?.decision === 'waiting' && this.#tell(call, deferred),
     });
     return passage.outcome === 'started' ? { started: passage.started } : { refused: refusedFor(passage) };
+  }
+
+  get areAnswering(): boolean {
+    return this.#answers.size > 0;
   }
 
   track<Result>(answer: Promise<Result>): Promise<Result> {

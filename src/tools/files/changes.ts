@@ -28,7 +28,7 @@ export class FileChanges {
   }
 
   /** They are one append, so the log never has half of a move. */
-  record(context: RunContext, ...changes: FileChange[]): void {
+  record(context: Pick<RunContext, 'turnId' | 'record'>, ...changes: FileChange[]): void {
     if (context.turnId !== this.#turnId) this.#originals.clear();
     this.#turnId = context.turnId;
     const events = changes.map(({ place, edit, before, after, movedFrom, unsaved }) => {

@@ -117,7 +117,11 @@ describe('an outside agent that goes wrong', () => {
     await window.send('last');
     await window.until(hold);
     await window.call('resume');
-    assert.deepEqual((await window.model.next()).userTexts, ['last']);
+    // The message that it never answered comes first.
+    const retry = await window.model.next();
+    assert.deepEqual([retry.userTexts[0], retry.userTexts.length], ['task', 2]);
+    retry.reply('done');
+    assert.deepEqual((await window.model.next()).newUserTexts, ['last']);
     assert.equal(notes().length, 2);
   });
 
@@ -188,6 +192,13 @@ describe('an outside agent that goes wrong', () => {
       _meta: { codex: { threadStatus: { type: 'systemError' } } },
     });
     step.reply('Bad request');
+    await window.idle();
+    assert.deepEqual([hold().reason, window.rows()], ['error', ['A']]);
+  });
+
+  it('holds the queue when it is Gemini CLI and ends normally with no reply', async () => {
+    agent.behaviour.name = 'gemini-cli';
+    (await window.start('task', 'A')).end();
     await window.idle();
     assert.deepEqual([hold().reason, window.rows()], ['error', ['A']]);
   });

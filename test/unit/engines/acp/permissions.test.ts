@@ -103,10 +103,30 @@ describe('an outside agent’s permission requests', () => {
     );
   });
 
-  it('are refused between prompts', async () => {
+  it('are refused before its first prompt', async () => {
     await setMode('full');
-    await complete(await window.start('task'));
-    await assert.rejects(agent.peer.ask(run('make')), /no prompt is running/);
+    await window.call('startAgent');
+    await assert.rejects(agent.peer.ask(edit('a.txt')), /no prompt is running/);
+  });
+
+  it('are judged by Gemini CLI’s title and text, since it sends no input', async function () {
+    if (process.platform === 'win32') this.skip();
+    agent.behaviour.name = 'gemini-cli';
+    window.workspace.state.allowedCommands = ['make'];
+    await window.start('task');
+    const run = (title, text) =>
+      outcomeOf({
+        kind: 'execute',
+        status: 'pending',
+        title,
+        content: [{ type: 'content', content: { type: 'text', text } }],
+      });
+    const here = `[current working directory ${window.project}]`;
+    assert.equal(await run('make', `${here} (Build it) [background]`), 'yes');
+    assert.equal(await run('make', '[in .]'), 'yes');
+    assert.equal(await run('make; rm a', here), 'asks');
+    assert.equal(await run('make', '[in ../..]'), 'asks');
+    assert.equal(await run('make', '[in a] (/../../..] (Build it)'), 'asks');
   });
 
   it('end the turn if the agent keeps making a forbidden one', async () => {
