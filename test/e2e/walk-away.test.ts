@@ -239,6 +239,7 @@ describe('Walking away', () => {
       if (broken.has(row) && /check\.cjs`, failed/.test(step.newUserTexts.join())) {
         repairs.push(row);
         if (repaired.has(row)) workbench.writeFile('red', '0');
+        return step.call('write_file', { path: `repair-${repairs.length}.txt`, content: 'tried' }).end();
       }
       step.reply(`answered ${row}`);
     });

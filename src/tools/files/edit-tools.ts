@@ -39,7 +39,7 @@ export function editTools(checkout: Checkout): EditTool[] {
   const editFile: EditTool<z.infer<typeof editSchema>> = {
     name: 'edit_file',
     description:
-      'Change a file that you have read. oldText is copied from the file and must match once, unless replaceAll. ' +
+      'Change a file. Call read_file first: oldText is copied from the file and must match once, unless replaceAll. ' +
       'Send related edits together; they apply in order.',
     kind: 'edit',
     effect: 'edit',

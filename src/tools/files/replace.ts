@@ -45,7 +45,9 @@ function sharedLength(most: number, isShared: (from: number, to: number) => bool
 
 function findMatches(text: string, wanted: string, all: boolean): number[] {
   if (wanted === '')
-    throw new Error('oldText is empty. Use write_file to create a file or fill an empty one.');
+    throw new Error(
+      'oldText is empty, so nothing was changed. To add text, read the file, then give a line of it as oldText, and that line with your text as newText. Only an empty file needs write_file.',
+    );
   const starts: number[] = [];
   // One match that overlaps another is ambiguous too.
   const step = all ? wanted.length : 1;
@@ -79,7 +81,8 @@ function hint(text: string, wanted: string): string {
       if (candidates[start + index]?.includes(line)) score += line.length;
     if (score > best.score) best = { start, score };
   }
-  if (best.score < 4 && text.length <= shownLength) return `The whole file is:\n${text}`;
+  if (best.score < 4 && text.length <= shownLength)
+    return `The whole file is:\n${text}\n[Your edit has not been made. Call edit_file again, with oldText copied from this text.]`;
   if (best.score < 4) return 'Read the file again and copy the text exactly.';
   const closest = lines.slice(best.start, best.start + sought.length).join('\n');
   return `The closest text starts at line ${best.start + 1}:\n${closest.slice(0, shownLength).toWellFormed()}`;
