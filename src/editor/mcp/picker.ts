@@ -17,7 +17,9 @@ export async function showMcpServers(servers: McpServers, name: unknown): Promis
     return void vscode.window.showInformationMessage(t('MCP servers run only in a trusted workspace.'));
   const named = servers.list().find((server) => server.name === name);
   const needed = named && neededAction(named);
-  await (needed ? needed.run() : showList(servers));
+  // What the user's own action leads to needs no notification.
+  const stopWatching = servers.watch(() => {});
+  await (needed ? needed.run() : showList(servers)).finally(stopWatching);
 }
 
 function showList(servers: McpServers): Promise<void> {

@@ -46,7 +46,11 @@ export function readDefinitions({ policy, checkout }: ToolHost): {
     for (const path of repositoryFiles.map((name) => join(folder.path, name)).filter(existsSync)) {
       const { name: file } = checkout.namePath(path);
       try {
-        all.push(...definedIn(readJson(path), folder.path).map((one) => fromRepository(one, file, path)));
+        all.push(
+          ...definedIn(withoutOthers(readJson(path)), folder.path).map((one) =>
+            fromRepository(one, file, path),
+          ),
+        );
       } catch (error) {
         faults.push(t('The MCP servers of {0} are not available. {1}', file, causeOf(error)));
       }
@@ -69,6 +73,12 @@ function readJson(path: string): unknown {
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (!errors[0]) return value;
   throw new Error(t('Line {0} is not valid JSON.', text.slice(0, errors[0].offset).split('\n').length));
+}
+
+/** A file may have other sections, which are not servers. */
+function withoutOthers(file: unknown): unknown {
+  const { servers, mcpServers, inputs } = fieldsOf(file);
+  return servers || mcpServers ? { servers, mcpServers, inputs: [inputs ?? []].flat() } : file;
 }
 
 /** Takes servers by name, or a whole file that has them under `servers` or `mcpServers`, beside its `inputs`. */

@@ -96,7 +96,10 @@ describe('the MCP servers that are defined', () => {
     })) {
       it(`run from ${file} only once their exact text is approved`, async () => {
         const define = (...args) =>
-          tools.put(file, `\ufeff// Ours\r\n{ "${wrapper}": { "s": ${JSON.stringify(entry(...args))}, }, }`);
+          tools.put(
+            file,
+            `\ufeff// Ours\r\n{ "sandbox": {}, "${wrapper}": { "s": ${JSON.stringify(entry(...args))}, }, }`,
+          );
         define('one');
         await tools.mcp.tools();
         await server().restart();
