@@ -17,8 +17,7 @@ import type { Environment } from '../../checkout/environment.ts';
 import type { Mode } from '../../protocol/settings.ts';
 import type { AgentCommand, AgentOffer, AgentOption } from '../../protocol/turn.ts';
 import type { ToolHost } from '../../tools/host.ts';
-import type { NamedServer } from '../../tools/mcp/config.ts';
-import type { AgentConfig } from './config.ts';
+import type { AgentConfig, Setup } from './config.ts';
 import { Connection } from './connection.ts';
 import { claudeProgress, dialectOf, field, textField, usualDialect } from './dialects.ts';
 import { failure, needsSignIn } from './failures.ts';
@@ -26,12 +25,6 @@ import { type Listener, Listening } from './listening.ts';
 import { agentModeFor, type AgentModes, modelList, readModes, readOptions } from './options.ts';
 import { serversFor } from './servers.ts';
 import { isOutput } from './steps.ts';
-
-/** What an agent is started with. If any of it changes, so does the process. */
-export interface Setup {
-  config: AgentConfig;
-  servers: NamedServer[];
-}
 
 interface Hooks {
   offered(offer: AgentOffer): void;
@@ -73,7 +66,7 @@ export class Agent {
     this.#host = host;
     this.#hooks = hooks;
     this.listening = new Listening(() => hooks.beganOwnWork());
-    this.connection = new Connection(setup.config, env, host.checkout, this.#app());
+    this.connection = new Connection(setup, env, host.checkout, this.#app());
   }
 
   get takesImages(): boolean {

@@ -1,6 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
 import { TurnFailure } from '../../agent/engine.ts';
+import type { NamedServer } from '../../tools/mcp/config.ts';
 
 const schema = z.object({
   name: z.string().check(z.minLength(1)),
@@ -12,6 +13,12 @@ const schema = z.object({
 
 /** An entry of `tiller.agents`. */
 export type AgentConfig = z.infer<typeof schema>;
+
+/** What an agent is started with. If any of it changes, so does the process. */
+export interface Setup {
+  config: AgentConfig;
+  servers: NamedServer[];
+}
 
 export interface Preset {
   label: string;

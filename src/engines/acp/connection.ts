@@ -12,8 +12,9 @@ import type { Checkout } from '../../checkout/checkout.ts';
 import type { Environment } from '../../checkout/environment.ts';
 import { keepLastWords, type StartedProcess } from '../../checkout/process.ts';
 import { formatNumber } from '../../protocol/numbers.ts';
-import type { AgentConfig } from './config.ts';
+import type { AgentConfig, Setup } from './config.ts';
 import { exitFailure, failure } from './failures.ts';
+import { secretsOf } from './servers.ts';
 
 /** For every request but a prompt. */
 const answerSeconds = 60;
@@ -31,11 +32,11 @@ export class Connection {
   #prompting = false;
   #failure: Error | undefined;
 
-  constructor(config: AgentConfig, env: Environment, checkout: Checkout, app: ClientApp) {
+  constructor({ config, servers }: Setup, env: Environment, checkout: Checkout, app: ClientApp) {
     this.#config = config;
     this.#process = checkout.startProcess(config.command, config.args, { ...config.env, ...env });
     const { child, exited } = this.#process;
-    this.lastWords = keepLastWords(this.#process, config.env);
+    this.lastWords = keepLastWords(this.#process, { ...config.env, ...secretsOf(servers) });
     this.#rpc = app.connect(this.#stream());
     child.stdout.on('data', () => this.#heard());
     // Something that it started may still hold the pipe.

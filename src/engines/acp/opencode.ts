@@ -2,7 +2,7 @@
 import { text } from 'node:stream/consumers';
 import type { Checkout } from '../../checkout/checkout.ts';
 import type { Environment } from '../../checkout/environment.ts';
-import type { Setup } from './agent.ts';
+import type { Setup } from './config.ts';
 import { field } from './dialects.ts';
 
 const timeoutMs = 60_000;

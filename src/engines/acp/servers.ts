@@ -1,4 +1,5 @@
 import type { McpCapabilities, McpServer } from '@agentclientprotocol/sdk';
+import type { Environment } from '../../checkout/environment.ts';
 import type { NamedServer } from '../../tools/mcp/config.ts';
 
 /** The user's MCP servers, for an agent to start by itself, and the names of those that it can't. */
@@ -11,6 +12,18 @@ export function serversFor(
     given: servers.filter(takes).map(describe),
     leftOut: servers.filter((server) => !takes(server)).map(({ name }) => name),
   };
+}
+
+/** What the servers were given, named so that `withoutSecrets` masks their keys in the agent's error output. */
+export function secretsOf(servers: NamedServer[]): Environment {
+  const entries = servers.flatMap(({ name, config }) =>
+    config.type === 'stdio'
+      ? Object.entries(config.env).map(([variable, value]) => [`${name} ${variable}`, value] as const)
+      : Object.entries(config.headers).map(
+          ([header, value]) => [`${name} ${header} key`, value.replace(/^(Bearer|Basic) /i, '')] as const,
+        ),
+  );
+  return Object.fromEntries(entries);
 }
 
 function describe({ name, config }: NamedServer): McpServer {

@@ -93,6 +93,15 @@ describe('the MCP servers that an outside agent is given', () => {
     assert.deepEqual(given, []);
   });
 
+  it('have their keys masked in what the agent says as it dies', async () => {
+    const headers = { Authorization: 'Bearer out of cheese' };
+    window.workspace.state.mcpServers = { web: { url: 'http://127.0.0.1:1/mcp', headers } };
+    await window.start('task');
+    agent.peer.crash();
+    assert.match((await window.ending()).failure.message, /\(3\): …$/);
+    assert.doesNotMatch(window.workspace.state.log.join(), /cheese/);
+  });
+
   it('start in their own folder', async function () {
     if (process.platform === 'win32') this.skip();
     const cwd = join(window.project, 'a "b" $c');
