@@ -36,6 +36,7 @@ export const agents = {
       files: { '.codex/config.toml': codexConfig(url) },
     }),
     tools: {
+      read_file: ({ path }) => ['exec_command', { cmd: `cat ${path}` }],
       // It makes edits with a patch, which it picks out of a command.
       write_file: ({ path, content }) => {
         const lines = content.trimEnd().replace(/^/gm, '+');
@@ -65,6 +66,7 @@ export const agents = {
       },
     }),
     tools: {
+      read_file: ({ path }, cwd) => ['Read', { file_path: join(cwd, path) }],
       write_file: ({ path, content }, cwd) => ['Write', { file_path: join(cwd, path), content }],
       run_command: ({ command, background }) => ['Bash', { command, run_in_background: background }],
     },
@@ -89,6 +91,7 @@ export const agents = {
       },
     }),
     tools: {
+      read_file: ({ path }) => ['read_file', { file_path: path }],
       write_file: ({ path, content }) => ['write_file', { file_path: path, content }],
       run_command: ({ command }) => ['run_shell_command', { command }],
     },
@@ -120,6 +123,7 @@ export const agents = {
       },
     }),
     tools: {
+      read_file: ({ path }, cwd) => ['read', { filePath: join(cwd, path) }],
       write_file: ({ path, content }, cwd) => ['write', { filePath: join(cwd, path), content }],
       run_command: ({ command }) => ['bash', { command, description: 'A test' }],
     },

@@ -169,6 +169,13 @@ describe(`the real agent ${name}`, () => {
       );
     });
 
+    it('reads an unsaved buffer only if it reads through us', async () => {
+      window.write('a.txt', 'saved\n');
+      window.workspace.state.unsaved.set(join(window.project, 'a.txt'), 'typed\n');
+      (await window.start('task')).call('read_file', { path: 'a.txt' }).end();
+      assert.match((await window.model.next()).results.join(), name === 'gemini' ? /typed/ : /saved/);
+    });
+
     it('changes nothing in Plan', async () => {
       await window.call('configureSession', { mode: 'plan' });
       const step = await window.start('task');
@@ -236,6 +243,18 @@ describe(`the real agent ${name}`, () => {
         entries('note').map(({ text }) => text),
         ['The agent "claude" went on by itself.'],
       );
+    });
+
+    it('is cancelled when it goes on by itself after a Stop', async () => {
+      (await window.start('task')).call('run_command', { ...hold, background: true }).end();
+      await shown((await window.model.next()).text('started') && 'started');
+      await window.call('stop');
+      await window.idle();
+      window.release();
+      const step = (await window.model.next()).text('resumed');
+      assert.equal((await step.ended).stop, 'aborted');
+      assert.match(entries('note')[0].text, /tried to go on by itself/);
+      assert.equal(said(await window.start('next')).at(-1), 'next');
     });
 
     it('is steered after work of its own, and changes nothing meanwhile', async () => {
