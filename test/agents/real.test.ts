@@ -169,11 +169,16 @@ describe(`the real agent ${name}`, () => {
       );
     });
 
-    it('reads an unsaved buffer only if it reads through us', async () => {
+    it('does not see unsaved changes, so its edit of that file asks', async () => {
+      await window.call('configureSession', { mode: 'edit' });
       window.write('a.txt', 'saved\n');
       window.workspace.state.unsaved.set(join(window.project, 'a.txt'), 'typed\n');
       (await window.start('task')).call('read_file', { path: 'a.txt' }).end();
-      assert.match((await window.model.next()).results.join(), name === 'gemini' ? /typed/ : /saved/);
+      const step = await window.model.next();
+      assert.match(step.results.join(), /saved/);
+      step.call('write_file', writing('a.txt')).end();
+      await window.card();
+      assert.match(window.status().cards[0].card.reason, /unsaved changes/);
     });
 
     it('changes nothing in Plan', async () => {

@@ -7,6 +7,7 @@ import type { Permission } from '../../protocol/turn.ts';
 import { commandPermission } from '../../tools/commands/policy.ts';
 import { editPermission, type PlannedFile } from '../../tools/files/edit-plan.ts';
 import { readPermission } from '../../tools/files/permissions.ts';
+import { hasUnsavedChanges } from '../../tools/files/text-file.ts';
 import type { ToolHost } from '../../tools/host.ts';
 import { allow } from '../../tools/tool.ts';
 import { noticeText } from '../message-text.ts';
@@ -178,8 +179,14 @@ function agentEditPermission(report: Report, mode: Mode, host: ToolHost): Permis
       seen: 'current',
     }));
   });
-  const permission = editPermission({ files, places: files.map(({ place }) => place), edits: [] }, mode);
+  const places = files.map(({ place }) => place);
+  // Agents read the file on disk, so their edit could replace what the user has typed since.
+  const unsaved = places.find((place) => hasUnsavedChanges(host.editor, place));
+  const permission = editPermission({ files, places, edits: [] }, unsaved ? 'ask' : mode);
+  if (permission.kind !== 'ask') return permission;
+  const warning = unsaved && t('{0} has unsaved changes, which the agent may not have seen.', unsaved.name);
+  const reason = [warning, permission.card.reason].filter(Boolean).join(' ') || undefined;
   // With no diff to show, the card has the agent's own description.
-  if (permission.kind !== 'ask' || diffsOf(report).length > 0) return permission;
-  return askAbout(report, permission.card.reason);
+  if (diffsOf(report).length === 0) return askAbout(report, reason);
+  return { ...permission, card: { ...permission.card, reason } };
 }

@@ -79,6 +79,15 @@ describe('an outside agent’s permission requests', () => {
     assert.equal(logged('change/start').length, 2);
   });
 
+  it('ask about an edit of a file that has unsaved changes', async () => {
+    window.workspace.state.unsaved.set(join(window.project, 'a.txt'), 'typed');
+    await window.start('task');
+    assert.equal(await outcomeOf(edit('b.txt')), 'yes');
+    const [option, { reason, diffs }] = await Promise.all([agent.peer.ask(edit('a.txt')), answer('allow')]);
+    assert.deepEqual([option, diffs.length], ['yes', 1]);
+    assert.match(reason, /a\.txt has unsaved changes/);
+  });
+
   it('ask before an option that would stop the agent asking', async () => {
     await window.start('task');
     const onlyAlways = [{ optionId: 'always', name: 'Always', kind: 'allow_always' }];
