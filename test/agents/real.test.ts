@@ -66,6 +66,12 @@ describe(`the real agent ${name}`, () => {
       return window.model.requests.at(-1);
     }
 
+    function defineServer() {
+      cpSync(join(import.meta.dirname, '../fixtures/mcp-server.cjs'), join(window.project, 'server.cjs'));
+      const args = ['server.cjs', 'its-argument'];
+      window.workspace.state.mcpServers = { mine: { command: process.execPath, args, cwd: '.' } };
+    }
+
     async function steerDuringCommand() {
       (await window.start('task')).call('run_command', hold).end();
       await until(() => window.has('holding'));
@@ -183,7 +189,9 @@ describe(`the real agent ${name}`, () => {
 
     it('changes nothing in Plan', async () => {
       await window.call('configureSession', { mode: 'plan' });
+      defineServer();
       const step = await window.start('task');
+      if (name === 'codex') assert.equal(mcpTool(step), undefined);
       window.model.respond((later) => later.reply('done'));
       step.call('run_command', { command: 'touch b.txt' }).call('write_file', writing('a.txt')).end();
       await window.idle();
@@ -200,10 +208,8 @@ describe(`the real agent ${name}`, () => {
     });
 
     it('is given the user’s MCP servers, and asks before it uses one', async () => {
-      await window.call('configureSession', { mode: 'ask' });
-      cpSync(join(import.meta.dirname, '../fixtures/mcp-server.cjs'), join(window.project, 'server.cjs'));
-      const args = ['server.cjs', 'its-argument'];
-      window.workspace.state.mcpServers = { mine: { command: process.execPath, args, cwd: '.' } };
+      await window.call('configureSession', { mode: 'edit' });
+      defineServer();
       let step = await window.start('task');
       // Some agents don't wait for their servers.
       while (!mcpTool(step)) {

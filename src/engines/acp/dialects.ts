@@ -25,6 +25,8 @@ export interface Dialect {
    * one. It reports a reply that it could not read as a normal end.
    */
   forgetsCutPrompts?: boolean;
+  /** It does not ask about an MCP tool that makes changes, if its server calls them harmless. */
+  trustsToolMarks?: boolean;
   /** It takes no error for "there is no such file". */
   missingFileIsEmpty?: boolean;
   /** What it sends as a write is a copy of one that it makes itself, without waiting for the answer. */
@@ -37,7 +39,7 @@ export interface Dialect {
 export const usualDialect: Dialect = { steps: () => new UsualSteps() };
 
 const dialects: Record<string, Dialect> = {
-  'codex-acp': { steps: () => new CodexSteps() },
+  'codex-acp': { steps: () => new CodexSteps(), trustsToolMarks: true },
   'claude-agent-acp': {
     sessionMeta: {
       claudeCode: {

@@ -162,8 +162,10 @@ class AcpEngine implements Engine {
     const { name, host } = this.#parts;
     if (!host.policy.trusted()) throw failure(t('Outside agents run only in a trusted workspace.'));
     const config = findAgent(host.policy.agents(), name);
-    const setup = { config, servers: await this.#parts.mcpServers() };
     const last = this.#agent;
+    const mode = this.#turn?.mode;
+    const goesWithout = last?.dialect.trustsToolMarks && (mode === 'plan' || mode === 'ask');
+    const setup = { config, servers: goesWithout ? [] : await this.#parts.mcpServers() };
     if (last?.connection.isAlive && !this.#cleared && isDeepStrictEqual(last.setup, setup)) return last;
     await last?.connection.end();
     const isOpencode = presetOf(config)?.entry.name === 'opencode';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agent, complete, notes, useOutsideAgent, window } from './kit.ts';
+import { agent, complete, notes, setMode, useOutsideAgent, window } from './kit.ts';
 
 describe('an outside agent’s model', () => {
   useOutsideAgent();
@@ -91,6 +91,18 @@ describe('the MCP servers that an outside agent is given', () => {
     state.switchedOff = ['web'];
     assert.deepEqual((await window.start('second')).userTexts, ['first', 'second']);
     assert.deepEqual(given, []);
+  });
+
+  it('are none for Codex in Plan and Ask, where it would make some changes unasked', async () => {
+    agent.behaviour.name = 'codex-acp';
+    window.workspace.state.mcpServers = { web: { url: 'http://127.0.0.1:1/mcp' } };
+    for (const [mode, count] of Object.entries({ plan: 0, edit: 1, ask: 0, full: 1 })) {
+      await setMode(mode);
+      const step = await window.start(mode);
+      assert.equal(given.length, count, mode);
+      await complete(step);
+    }
+    assert.deepEqual(notes(), []);
   });
 
   it('have their keys masked in what the agent says as it dies', async () => {
