@@ -59,9 +59,11 @@ export function ripgrep(editor: Editor, run: RipgrepRun): Promise<boolean> {
     // Enough to find the user's own ignore file.
     env: { HOME, USERPROFILE, XDG_CONFIG_HOME, SystemRoot },
     signal: run.signal,
-    timeout: timeoutSeconds * 1000,
     windowsHide: true,
   });
+  // Node's own `timeout` leaves its timer running when the program can't start.
+  const timer = setTimeout(() => child.kill(), timeoutSeconds * 1000);
+  child.on('close', () => clearTimeout(timer));
   let complaint = '';
   let wanted = true;
   child.stderr
