@@ -1,4 +1,5 @@
 import type { BlobId } from '../protocol/message.ts';
+import { isLikelySecret } from './sensitive-paths.ts';
 import { Terminal } from './terminal.ts';
 
 /** A file that takes an output as it comes. */
@@ -36,6 +37,7 @@ export class Output {
   #fileBytes = 0;
   #fileLines = 0;
   #ended = false;
+  #hasSecretDiff = false;
 
   constructor(store?: OutputStore) {
     this.#store = store;
@@ -66,6 +68,8 @@ export class Output {
   /** Takes plain text. */
   add(text: string): void {
     const earlier = this.#file || this.#whole.isCut ? '' : this.#whole.head + this.#whole.tail;
+    const headings = (this.#whole.lastLine + text).matchAll(/^diff --git .* "?b\/([^"\n]*)"?\n/gm);
+    this.#hasSecretDiff ||= headings.some(([, path = '']) => isLikelySecret(path));
     this.#whole.add(text);
     this.#unread.add(text);
     if (this.#fileState !== 'open') return;
@@ -90,6 +94,9 @@ export class Output {
 
   #bounded(ends: Ends): string {
     if (!ends.isCut) return ends.head + ends.tail;
+    // Without their file's heading, the values further on could not be recognised and masked.
+    if (this.#hasSecretDiff)
+      return '[Not shown: this long diff has a file of secrets in it. Ask for the diff of the files that you need.]';
     // Half a word may be half a key, which could not be recognised and masked.
     const head = ends.head.replace(/(?<=[^\w+/-])[\w+/-]{1,400}$/, '');
     const tail = ends.tail.replace(/^[\w+/-]{1,400}(?=[^\w+/-])/, '');
@@ -125,6 +132,12 @@ class Ends {
 
   get tail(): string {
     return this.#tail.slice(-tailLength);
+  }
+
+  /** As far as it could be a diff's heading. */
+  get lastLine(): string {
+    const end = (this.head.slice(-1000) + this.#tail.slice(-1000)).slice(-1000);
+    return end.slice(end.lastIndexOf('\n') + 1);
   }
 
   get isCut(): boolean {

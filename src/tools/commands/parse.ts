@@ -13,6 +13,8 @@ export interface Part {
   args: Argument[];
   /** Runs only after the part before it has succeeded, and so after any `cd` there. */
   chained: boolean;
+  /** The parts that its output goes through. */
+  pipedTo?: Part[];
 }
 
 const maxLength = 10_000;
@@ -55,7 +57,9 @@ function pipelineParts(node: PipelineNode, chained: boolean): Part[] {
   const parts = node.commands.flatMap((command, index) => pipelineParts(command, chained || index > 0));
   // It would move only its own subshell.
   if (parts.some(({ program }) => program === 'cd')) throw new NotPlain();
-  return parts;
+  return parts.map((part, index) =>
+    index < parts.length - 1 ? { ...part, pipedTo: parts.slice(index + 1) } : part,
+  );
 }
 
 function commandPart({ name, prefix, args, redirects }: Command, chained: boolean): Part {

@@ -203,11 +203,25 @@ const riskyFlags = new Map([
   ['commit', /^--am/],
 ]);
 
+/** A secret in a diff is masked by its file's heading and the marks at the start of each line. */
+const reshapesDiff = /^--(?:no-pr|src|dst|line-p|word|color-w|graph|output-i)/;
+
+function keepsTheStart({ program }: Part): boolean {
+  return program === 'head' || program === 'wc';
+}
+
 /** Whether this use of git can do more than its subcommand suggests, so that no prefix covers it. */
-export function isUnusualGit({ program, args }: Part, cwd: string): boolean {
+export function isUnusualGit({ program, args, pipedTo = [] }: Part, cwd: string): boolean {
   if (!/(?:^|\/)git(?:\.exe)?$/i.test(program)) return false;
   const subcommand = args[0]?.value ?? '';
   if (args.some(({ value }) => riskyFlags.get(subcommand)?.test(value))) return true;
+  const has = (flag: RegExp) => args.some(({ value }) => flag.test(value));
+  const printsDiff =
+    subcommand === 'log'
+      ? has(/^-\w*[puUL]|^--(?:patch|unified|cc|word|color-w)/)
+      : ['diff', 'show'].includes(subcommand) &&
+        (!has(/^--(?:stat|name-|numstat)/) || has(/^-\w*[puU]|^--(?:patch|unified)/));
+  if (printsDiff && (!pipedTo.every(keepsTheStart) || has(reshapesDiff))) return true;
   const repository = repositoryAround(realPath(cwd));
   // With no repository, `git diff` compares whole folders, secrets and all.
   return repository === 'bare' || (!repository && subcommand === 'diff');

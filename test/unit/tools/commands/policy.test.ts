@@ -222,12 +222,17 @@ describe('the command policy', () => {
   it('asks when allowed git would write a file, show ignored ones or obey a committed repository', () => {
     tools.workspace.state.allowedCommands = ['git diff', 'git log', 'git add', 'git status'];
     expectAll('allow', ['git log --oneline', 'git add -A', 'cd src && git status']);
+    expectAll('allow', ['git diff | head -50', 'git diff --stat | tail -1', 'git log | grep fix']);
     expectAll(
       'ask',
       lines(`
       git log --format=text --output=package.json
       git diff --no-index . src
       git add -Af .
+      git diff | grep PASSWORD
+      git log -p | head -900 | tail -9
+      git diff --no-prefix
+      git diff --word-diff
       cd bare && git status
       cd bare/objects; git log
     `),

@@ -109,6 +109,14 @@ describe('keys in what tools return', () => {
     assert.match(plainMasks(text), /\+USER=\*\n\+PASSWORD=\*\ndiff[^]*\+port = 80\n/);
   });
 
+  it('are not left in the end or the file of a diff that is too long to show', async () => {
+    tools.put('.env', `${'NAME=value\n'.repeat(4000)}PASSWORD=swordfish\n`);
+    execFileSync('git', ['init'], { cwd: tools.folder, stdio: 'ignore' });
+    const { text } = await tools.call('run_command', { command: 'git add . && git diff --cached' });
+    assert.match(text, /Not shown/);
+    assert.doesNotMatch(text, /swordfish|read_file/);
+  });
+
   it('are masked in a job’s output and its ending', async () => {
     const ended = once(tools.jobs.reported, 'job');
     await tools.call('run_command', { command: 'cat config.js', background: true });
