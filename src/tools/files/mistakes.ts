@@ -61,12 +61,19 @@ function isPlaceholder(line: string): boolean {
 export function refusePlaceholder(before: string, after: string, written: string): void {
   if (!splitLines(written).some(isPlaceholder)) return;
   const old = splitLines(toLf(before));
-  for (const { start, end, lines } of lineHunks(before, after)) {
-    const removed = old.slice(start, end).filter((line) => line.trim() && !isPlaceholder(line));
+  const hunks = lineHunks(before, after);
+  const real = (lines: string[]) => lines.filter((line) => line.trim() && !isPlaceholder(line)).length;
+  // A brace that both texts have can part the note from the lines that it stands for.
+  const lost = hunks.reduce(
+    (sum, { start, end, lines }) => sum + real(old.slice(start, end)) - real(lines),
+    0,
+  );
+  for (const { start, end, lines } of hunks) {
     const placeholder = lines.find(isPlaceholder);
-    if (placeholder && removed.length > 1)
+    const replacesLines = real(old.slice(start, end)) > 1;
+    if (placeholder && (replacesLines || lost > 1))
       throw new Error(
-        `Nothing was changed: "${placeholder.trim()}" would replace the real lines ${start + 1}-${end}. ` +
+        `Nothing was changed: "${placeholder.trim()}" would replace ${replacesLines ? `the real lines ${start + 1}-${end}` : `${lost} real lines`}. ` +
           'Write those lines out, or use edit_file on just the lines that change.',
       );
   }

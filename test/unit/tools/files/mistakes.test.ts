@@ -64,6 +64,15 @@ describe('a placeholder for real lines', () => {
     });
   }
 
+  it('is refused where a shared line parts it from the lines that it stands for', async () => {
+    const kit = openToolbox({ a: `a() {\n  one;\n}\n${body}` });
+    await kit.read('a');
+    assert.match(
+      (await kit.run(write('a', 'a() {\n  // rest unchanged\n}\n'))).text,
+      /would replace 201 real lines/,
+    );
+  });
+
   it('is not seen in real code and comments', async () => {
     for (const line of [
       '...rest,',
