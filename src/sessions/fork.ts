@@ -7,7 +7,7 @@ import type { LogRecord } from '../protocol/events.ts';
 import type { MessageId, TurnId } from '../protocol/message.ts';
 import { isMessage, messageNotFound, type Session } from './session.ts';
 
-const notInherited = /^(inbox|auto-run|hold|composer|transfer|agent)\//;
+const notInherited = /^(inbox|auto-run|hold|reset-wait|composer|transfer|agent)\/|^jobs$/;
 
 /** Writes, in `folder`, the log of a session that has the history before a message and that message to send. */
 export function writeFork(source: Session, messageId: MessageId, folder: string): void {

@@ -118,6 +118,20 @@ describe('sessions', () => {
     );
   });
 
+  it('fork without the jobs or the wait for a reset, which stay with the source', async () => {
+    const agent = open();
+    const step = await agent.start('task');
+    agent.session.owned().loop.record([
+      { type: 'jobs', running: [{ id: 1, command: 'serve' }] },
+      { type: 'reset-wait/set', until: Date.now() + 3_600_000 },
+    ]);
+    const { messageId } = await agent.steer('S');
+    step.reply('done');
+    await agent.model.next();
+    const { state } = agent.sessions.open((await agent.call('fork', { messageId })).sessionId);
+    assert.deepEqual([state.jobs, state.notices, state.resumeAt], [[], [], undefined]);
+  });
+
   it('fork before a steering message while running, with no rows and no file written', async () => {
     const agent = open();
     (await agent.start('task', 'A')).call('write_file', { path: 'a.txt', content: 'x' }).end();
