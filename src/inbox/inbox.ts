@@ -64,6 +64,13 @@ function apply(inbox: Inbox, event: SessionEvent): Inbox {
       const items = inbox.items.map((item): InboxItem => ({ ...item, mode: 'plan' }));
       return { ...inbox, items, turn: inbox.turn && { ...inbox.turn, isDamaged: true } };
     }
+    case 'assistant/message':
+    case 'change/start': {
+      const { turn } = inbox;
+      // The model is at work on the prompt, so only the record of its delivery was lost.
+      if (!turn?.isDamaged) return inbox;
+      return { ...inbox, items: inbox.items.filter((item) => !turn.itemIds.includes(item.id)) };
+    }
     case 'session/open':
       return {
         ...returnPending(inbox, inbox.turn?.id ?? '', false),

@@ -229,6 +229,15 @@ describe('after damage', () => {
     assert.deepEqual([agent.rows(), agent.entries('turn-end').at(-1).turn.files.length], [[], 1]);
   });
 
+  it('a prompt that the model was working on does not come back as a row', async () => {
+    const first = open();
+    (await first.start('task', 'A')).reply('done');
+    (await first.model.next()).call('write_file', { path: 'b.txt', content: 'x' }).end();
+    await first.model.next();
+    const agent = await reopen(first, spoil(first, /"user\/message".*"text":"A"/));
+    assert.deepEqual(agent.rows(), []);
+  });
+
   it('neither the session nor a row is in a looser mode than it was given', async () => {
     for (const lost of [/"options":\{"mode":"plan"/, /inbox\/configure/]) {
       const first = open();
