@@ -40,16 +40,7 @@ export function terminalVariables(
   folder: string,
   config: (name: string) => unknown,
 ): Environment {
-  const fixed = new Map([
-    ['workspaceFolder', folder],
-    ['workspaceRoot', folder],
-    ['cwd', folder],
-    ['workspaceFolderBasename', basename(folder)],
-    ['userHome', homedir()],
-    ['pathSeparator', sep],
-    ['/', sep],
-    ...folders.map(({ name, path }) => [`workspaceFolder:${name}`, path] as const),
-  ]);
+  const fixed = editorVariables(folder, folders);
   function resolve(whole: string, name: string): string {
     if (name.startsWith('env:')) return process.env[name.slice(4)] ?? '';
     const value = name.startsWith('config:') ? config(name.slice(7)) : fixed.get(name);
@@ -92,4 +83,21 @@ export function withoutSecrets(text: string, added: Environment = {}): string {
       secretVariable.test(name) && value.length >= 8 ? rest.replaceAll(value, '…') : rest,
     text,
   );
+}
+
+/** The editor's `${…}` variables that depend on the workspace alone. */
+export function editorVariables(
+  folder: string,
+  folders: readonly { name: string; path: string }[],
+): Map<string, string> {
+  return new Map([
+    ['workspaceFolder', folder],
+    ['workspaceRoot', folder],
+    ['cwd', folder],
+    ['workspaceFolderBasename', basename(folder)],
+    ['userHome', homedir()],
+    ['pathSeparator', sep],
+    ['/', sep],
+    ...folders.map(({ name, path }) => [`workspaceFolder:${name}`, path] as const),
+  ]);
 }

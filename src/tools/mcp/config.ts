@@ -1,11 +1,11 @@
 import { readFile, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { basename, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { t } from '@vscode/l10n';
 import * as z from 'zod/mini';
 import type { Folder } from '../../checkout/checkout.ts';
-import type { Environment } from '../../checkout/environment.ts';
+import { editorVariables, type Environment } from '../../checkout/environment.ts';
 import type { Definition } from './definitions.ts';
 
 const stdioSchema = z.object({
@@ -109,12 +109,7 @@ function validate<T>(schema: z.ZodMiniType<T>, entry: unknown): T {
 /** VS Code's variables, and the shell's `${NAME}` and `${NAME:-default}`, which other clients take. */
 function variable(name: string, { folder, folders, inputs }: Variables): string {
   const editors = new Map([
-    ['workspaceFolder', folder],
-    ['workspaceFolderBasename', basename(folder)],
-    ['userHome', homedir()],
-    ['pathSeparator', sep],
-    ['/', sep],
-    ...folders.map((one) => [`workspaceFolder:${one.name}`, one.path] as const),
+    ...editorVariables(folder, folders),
     ...Array.from(inputs, ([id, value]) => [`input:${id}`, value] as const),
   ]);
   const known = editors.get(name);
