@@ -30,9 +30,10 @@ export class Check {
 
   /** A run that is no longer due, because the check was switched off, ends with the turn. */
   get isDue(): boolean {
-    return (
-      this.#command() !== undefined && (this.#changes > 0 || this.#parts.journal.state.failedCheck === 'open')
-    );
+    if (this.#command() === undefined) return false;
+    if (this.#parts.journal.state.failedCheck === 'open') return true;
+    // Plan mode starts no check, but switching to it does not make one pass.
+    return this.#changes > 0 && (this.#turn.mode !== 'plan' || this.#running !== undefined);
   }
 
   /**
@@ -72,14 +73,13 @@ export class Check {
   }
 
   #command(): string | undefined {
-    const wanted =
-      currentOptions(this.#parts.journal.state, this.#parts.settings()).checkEnabled &&
-      this.#turn.mode !== 'plan';
-    return (wanted && this.#parts.settings().checkCommand?.trim()) || undefined;
+    const { checkEnabled } = currentOptions(this.#parts.journal.state, this.#parts.settings());
+    return (checkEnabled && this.#parts.settings().checkCommand?.trim()) || undefined;
   }
 
   #start(command: string): CheckRun {
-    if (this.#changes === 0) throw failed(t('The check failed, and the model changed nothing after that.'));
+    if (this.#changes === 0 || this.#turn.mode === 'plan')
+      throw failed(t('The check failed, and the model changed nothing after that.'));
     const unsaved = this.#parts.unsavedPaths();
     const unseen = this.#parts.journal.state.unsavedEdits.find(({ path }) =>
       unsaved.includes(realPath(path)),
@@ -124,6 +124,8 @@ export class Check {
     if (passage.outcome === 'denied') show({ status: 'denied' });
     if (passage.outcome !== 'started') return passage;
     const result = await passage.started.result;
+    // Nothing would list what it left running, or ever stop it.
+    if (result.rest) await passage.started.stop();
     show({ status: result.status, ...shownOutput('check', resultText(result), blobs, result.outputBlob) });
     return result;
   }

@@ -436,6 +436,9 @@ export class AgentLoop {
       const ending = endingOf(phase);
       if (ending.outcome === 'failed') this.#cutShort.set(turn.id, ending);
       if (ending.outcome === 'failed' && this.#removal) this.#removal.hold = ending.failure;
+      const isMended = ending.outcome === 'completed' && turn.continues;
+      if (isMended && this.#removal?.hold && this.#removal.hold.reason !== 'stopped')
+        this.#removal.hold = undefined;
       turn.end();
       this.#parts.journal.force([{ type: 'turn/end', turnId: turn.id, ending }]);
       this.#enter({ kind: 'idle' });

@@ -44,6 +44,10 @@ export async function runTurn(
       while (!turn.signal.aborted && !turn.steeringPending && !repair && check.isDue) {
         repair = await check.advance();
       }
+      // A steer that is still being read in was meant for this turn.
+      while (!turn.signal.aborted && !turn.steeringPending && !repair && turn.incomingSteering) {
+        await unlessAborted(turn.incomingSteering, turn.signal);
+      }
       turn.signal.throwIfAborted();
     } while (repair || turn.steeringPending);
     if (turn.handedOff.size > 0)

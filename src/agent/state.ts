@@ -149,6 +149,7 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
     case 'user/message':
     case 'steering/message':
       deliver(state, event.message);
+      if (state.turn) state.turn.answered = false;
       break;
     case 'assistant/message':
       if (state.turn) state.turn.answered = true;
@@ -161,10 +162,13 @@ function applyEvent(state: SessionState, event: SessionEvent): void {
       state.notices = [...state.notices, ...state.jobs.splice(0).map(endedWithWindow)];
       break;
     case 'change/start':
+      if (!event.tracked) state.changes += 1;
+      break;
     case 'file/undo':
       state.changes += 1;
       break;
     case 'file/change':
+      state.changes += 1;
       if (event.unsaved && !state.unsavedEdits.some(({ path }) => path === event.path))
         state.unsavedEdits.push({ path: event.path, name: event.name });
       break;

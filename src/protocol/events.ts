@@ -117,8 +117,8 @@ export type EngineEvent =
   | { type: 'assistant/discard' }
   /** Shows a call, or changes the given fields of one that is shown. */
   | { type: 'call/update'; call: Partial<CallView> & { callId: CallId } }
-  /** Written, and flushed to disk, before a change starts. */
-  | { type: 'change/start'; callId: CallId }
+  /** Written, and flushed to disk, before a change starts. A `tracked` one changes no file without a `file/change`. */
+  | { type: 'change/start'; callId: CallId; tracked?: true }
   | { type: 'call/result'; callId: CallId; text: string; images?: StoredImage[]; isError?: boolean }
   /** `added` and `removed` count lines since the turn's first edit of this file. An `unsaved` one is only in a tab. */
   | {

@@ -30,7 +30,7 @@ export interface CallContext extends RunContext {
   blobs: Blobs;
 }
 
-export interface PreparedCall {
+export interface PreparedCall extends Pick<PreparedCalls, 'onlyLooks'> {
   permission(mode: Mode): Permission;
   run(context: CallContext): ToolOutcome | Promise<ToolOutcome>;
 }
@@ -68,6 +68,8 @@ export interface CallDescription extends Pick<CallView, 'kind' | 'title' | 'path
 
 export interface PreparedCalls {
   permission(mode: Mode): Permission;
+  /** Set for a command such as `ls`, which gives the check nothing new to look at. */
+  onlyLooks?: boolean;
   /** What must be awaited before `run`, which then starts at once. Changes nothing, and never rejects. */
   getReady?: (signal: AbortSignal) => Promise<void>;
   /** One outcome for each call, in order. Never rejects. After an abort it settles once the work has ended. */

@@ -169,6 +169,7 @@ export class Toolbox {
     const prepared = await tool.prepare(parsed.args);
     return {
       permission: (mode) => prepared.permission(mode),
+      onlyLooks: prepared.onlyLooks,
       run: async (context) => [await prepared.run({ ...context, callId: call.id, blobs: this.#files.blobs })],
     };
   }

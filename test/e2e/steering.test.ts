@@ -136,7 +136,8 @@ describe('the model’s context', () => {
     summary.reply('The cart ignores quantities.');
     const { userTexts } = await model.next();
     assert.match(userTexts[0], /The cart ignores quantities/);
-    assert.deepEqual(userTexts.slice(1), ['Keep the names']);
+    assert.match(userTexts[1], /Your call read_file[^]*function total/);
+    assert.deepEqual(userTexts.slice(2), ['Keep the names']);
     await workbench.panel.getByText(/compacted/i).waitFor();
   });
 

@@ -95,7 +95,7 @@ export class Expected {
 
   stop() {
     this.stops += 1;
-    if (this.removal) this.removal.stopped = true;
+    if (this.removal && !this.removal.held) this.removal.stopped = true;
     if (this.rows.length + this.steering.length > 0) this.autoRun = false;
     this.reserved = undefined;
     if (!this.turn) return;
@@ -131,7 +131,8 @@ export class Expected {
     if (outcome === 'completed') assert.deepEqual(this.steering, [], 'a turn ended with steering pending');
     if (outcome !== 'replaced') this.#returnPending(outcome === 'failed' && trigger === 'send-now');
     this.turn = undefined;
-    if (outcome === 'failed' && this.removal) this.removal.held = true;
+    if (outcome === 'failed' && this.removal) Object.assign(this.removal, { held: true, stopped: false });
+    if (outcome === 'completed' && trigger === 'continue' && this.removal) this.removal.held = false;
     if (outcome === 'failed') this.cutShort.set(id, 'failed');
     if (outcome === 'failed') this.held = this.rows.length > 0;
     if (outcome === 'completed' && trigger === 'continue') this.held = false;

@@ -129,6 +129,7 @@ export class Party {
     }
     if (event.call?.status === 'deferred') count('deferred');
     if (event.type === 'check/result') this.#unchecked = false;
+    if (event.type === 'file/change') this.#unchecked = true;
     if (event.type === 'context/compact') count('compaction');
     if (event.type === 'turn/end') {
       assert.ok(
@@ -145,7 +146,7 @@ export class Party {
       assert.ok(!expected.turn.cancelled, 'a change started after a Stop');
       assert.ok(!this.#changes.has(event.callId), 'a call ran twice');
       this.#changes.add(event.callId);
-      this.#unchecked = true;
+      this.#unchecked ||= !event.tracked;
       // No reply here has two edits in a row, so each is the first of its change.
       const call = session.entries(0).findLast((entry) => entry.call?.callId === event.callId)?.call;
       if (call?.kind === 'edit') queueMicrotask(() => this.report(() => this.#checkWritten(call)));

@@ -129,12 +129,14 @@ export function useAgent() {
 
 /** A checkout whose commands start no process. Each is put in `runs`, and ends when the test calls its `end`. */
 export function heldCommands(checkout, runs) {
-  checkout.startCommand = (command, { signal } = {}) => {
+  checkout.startCommand = (command, { signal, onOutput } = {}) => {
     const { promise: result, resolve } = Promise.withResolvers();
     const end = (status, output = '') => resolve({ status, output, ending: `It is ${status}.` });
     const stop = async () => end('interrupted');
     signal?.addEventListener('abort', stop);
     runs.push({ command, end });
+    // As a real command's output would, this wakes a test that waits for it.
+    onOutput?.('started\n');
     return { result, gone: result, stop };
   };
   return checkout;

@@ -29,8 +29,6 @@ Only what is marked [user] and is not inside a tag comes from the user. A notice
 interface Options {
   /** What the user wants the summary to dwell on. */
   hint?: string;
-  /** Leave the messages that the model has yet to answer as they are. */
-  keepUnanswered: boolean;
   /** Facts that must not depend on the summary. */
   addendum: string;
 }
@@ -48,7 +46,7 @@ export async function makeRoom(context: TurnContext, attempt: number, addendum: 
     throw tooLong(context, t('The message is too long for this model.'));
   const shortened = shortenUnanswered(context, attempt);
   if (shortened && !isNearlyFull(context)) return true;
-  return (await compact(context, { keepUnanswered: true, addendum })) || shortened;
+  return (await compact(context, { addendum })) || shortened;
 }
 
 /** What the user has just sent is never cut unasked. */
@@ -104,7 +102,7 @@ function tokensOf(messages: readonly ModelMessage[]): number {
 /** Replaces the history by a summary, and answers false if there is nothing to summarise. */
 export async function compact(context: TurnContext, options: Options): Promise<boolean> {
   const { turn, history, toolbox } = context;
-  const end = options.keepUnanswered ? history.answeredLength : history.messages.length;
+  const end = history.answeredLength;
   if (end === 0) return false;
   const record = history.messages.slice(0, end).map(asText).join('\n\n');
   const summary = `${await summarise(context, record, options.hint)}\n\n${options.addendum}`.trim();

@@ -164,8 +164,7 @@ class Steps implements TurnRun {
   async #runCommand({ name, argument }: SlashCommand): Promise<void> {
     const { turn, toolbox } = this.#context;
     if (name === 'compact') {
-      const options = { hint: argument, keepUnanswered: this.#replyDue, addendum: '' };
-      if (!(await compact(this.#context, options)))
+      if (!(await compact(this.#context, { hint: argument, addendum: '' })))
         turn.record({ type: 'note', text: t('There is nothing to compact.') });
       return;
     }

@@ -60,11 +60,12 @@ export class Scheduler {
     let halt: Halt | undefined;
     for (const group of groupsOf(calls)) {
       if (group[0].description.effect !== 'read') await this.#await(this.#reads.splice(0));
-      halt = followsFailedEdit(group[0], calls)
-        ? 'failed'
-        : isResume(group[0])
-          ? await this.#resume(group[0])
-          : await this.#admit(group);
+      halt =
+        group[0].description.effect === 'change' && calls.some(isFailedEdit)
+          ? 'failed'
+          : isResume(group[0])
+            ? await this.#resume(group[0])
+            : await this.#admit(group);
       if (halt) break;
     }
     await this.#await(this.#reads.splice(0));
@@ -105,9 +106,10 @@ export class Scheduler {
   async #start(group: Group, prepared: PreparedCalls): Promise<Halt | undefined> {
     const { turn, session } = this.#context;
     const [first] = group;
+    const tracked = first.description.effect === 'edit' || prepared.onlyLooks || undefined;
     const starts = group
       .filter(isChange)
-      .map(({ request }) => ({ type: 'change/start', callId: request.id }) as const);
+      .map(({ request }) => ({ type: 'change/start', callId: request.id, tracked }) as const);
     turn.record(...starts, ...setStatus(group, 'running'));
     const started: Started = { group, output: '', work: Promise.resolve([]) };
     started.work = prepared.run({
@@ -169,7 +171,7 @@ export class Scheduler {
     }
     const halt = await this.run(calls);
     this.#finishAll([call], combinedResult(calls));
-    return halt;
+    return halt ?? (calls.some(isFailedEdit) ? 'failed' : undefined);
   }
 
   #skip(calls: Call[], halt: Halt): void {
@@ -203,9 +205,8 @@ export class Scheduler {
 }
 
 /** A command after an edit was written for the edited files. */
-function followsFailedEdit(call: Call, calls: Call[]): boolean {
-  const failed = ({ description, status }: Call) => description.kind === 'edit' && status === 'failed';
-  return call.description.effect === 'change' && calls.some(failed);
+function isFailedEdit({ description, status }: Call): boolean {
+  return description.kind === 'edit' && status === 'failed';
 }
 
 function groupsOf(calls: Call[]): Group[] {

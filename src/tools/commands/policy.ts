@@ -67,6 +67,10 @@ export function runsWithoutProject(command: string, host: ToolHost): boolean {
   return plainParts(command)?.every((part) => isAllowed(part) && !runsProjectCode(part)) ?? false;
 }
 
+export function onlyLooks(command: string): boolean {
+  return plainParts(command)?.every((part) => part.program === 'cd' || builtInPaths(part)) ?? false;
+}
+
 function doubtAbout(command: string, cwd: string, host: ToolHost, shell: string): Doubt | undefined {
   if (shell !== 'bash')
     return { reason: t('Only bash commands can be checked, and this one runs in {0}.', shell) };

@@ -31,9 +31,10 @@ export function runCommand(host: ToolHost, jobs: Jobs): Tool<z.infer<typeof sche
       }
       const cwd = host.checkout.namePath(given).path;
       const asked = timeoutSeconds !== undefined && timeoutSeconds > 0 ? timeoutSeconds : undefined;
-      const { commandPermission, runsWithoutProject } = await import('./policy.ts');
+      const { commandPermission, onlyLooks, runsWithoutProject } = await import('./policy.ts');
       return {
         permission: (mode) => commandPermission(command, cwd, mode, host),
+        onlyLooks: onlyLooks(command),
         async run(context) {
           const { callId, signal } = context;
           const onOutput = (text: string) => context.onOutput(text);

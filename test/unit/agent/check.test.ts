@@ -57,6 +57,27 @@ describe('the check command', () => {
     assert.deepEqual([agent.runs.length, agent.rows()], [1, ['A']]);
   });
 
+  it('does not run again after a repair that only looked, or whose edit failed', async () => {
+    const agent = open();
+    await agent.changeSomething(await agent.start('task', 'A'));
+    (await agent.run(0))(false);
+    (await agent.model.next()).call('run_command', { command: 'cat 0.txt' }).end();
+    (await agent.run(1))(true);
+    (await agent.model.next()).call('edit_file', { path: '0.txt', oldText: 'absent', newText: 'y' }).end();
+    (await agent.model.next()).reply('I can’t');
+    assert.deepEqual([(await agent.ending()).failure.reason, agent.runs.length], ['check-failed', 2]);
+  });
+
+  it('is not passed by a switch to Plan mode', async () => {
+    const agent = open();
+    await agent.changeSomething(await agent.start('task', 'A'));
+    const end = await agent.run(0);
+    await agent.call('configureSession', { mode: 'plan' });
+    end(false);
+    (await agent.model.next()).reply('Here is a plan');
+    assert.deepEqual([(await agent.ending()).failure.reason, agent.rows()], ['check-failed', ['A']]);
+  });
+
   it('runs on Continue, for files that the user has mended', async () => {
     const agent = open();
     await agent.changeSomething(await agent.start('task', 'A'));

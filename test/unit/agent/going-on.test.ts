@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
 import { agentsOfSuite, writing } from '../../support/agent.ts';
 
 describe('going on after a hold', () => {
@@ -86,7 +87,50 @@ describe('going on after a hold', () => {
     });
   });
 
+  it('keeps a turn open for a steer that is on its way', async () => {
+    const agent = open();
+    const step = await agent.start('task', 'A');
+    const read = Promise.withResolvers();
+    agent.session.owned().loop.expectSteering(read.promise.then(() => agent.steer('late')));
+    step.reply('done');
+    await agent.until(() => agent.events('assistant/message').length);
+    await setImmediate();
+    read.resolve();
+    assert.deepEqual([(await agent.model.next()).newUserTexts, agent.events('turn/end')], [['late'], []]);
+  });
+
+  it('retries a steer that the model never answered, before the rows', async () => {
+    const agent = open();
+    const step = await agent.start('task', 'A');
+    await agent.steer('rather this');
+    step.reply('done');
+    (await agent.model.next()).fail('fatal');
+    await agent.idle();
+    await agent.call('setAutoRun', { enabled: true });
+    assert.equal((await agent.model.next()).userTexts.includes('A'), false);
+  });
+
+  it('leaves an unanswered message out of /compact', async () => {
+    const agent = open();
+    await agent.complete(await agent.start('first'));
+    (await agent.start('unanswered')).fail('fatal');
+    await agent.idle();
+    const summary = await agent.start('/compact');
+    assert.doesNotMatch(summary.userTexts.join(), /unanswered/);
+  });
+
   describe('Undo of a removal', () => {
+    it('brings back no hold that Continue has since cleared', async () => {
+      const agent = open();
+      (await agent.start('task', 'A')).fail('fatal');
+      await agent.idle();
+      await agent.call('clearQueue');
+      (await agent.continue()).reply('done');
+      await agent.idle();
+      await agent.call('undoClear');
+      assert.deepEqual((await agent.model.next()).newUserTexts, ['A']);
+    });
+
     it('puts a deleted row back in its place', async () => {
       const agent = open();
       await agent.start('task', 'A', 'B', 'C');

@@ -70,6 +70,20 @@ describe('steering in the engine', () => {
       assert.deepEqual([agent.read('b.txt'), agent.read('order.txt')], ['b.txt\n', 'later command\n']);
     });
 
+    it('runs no command after a resumed edit that failed', async () => {
+      (
+        await steerPast(await agent.start(), [
+          'edit_file',
+          { path: 'a.txt', oldText: 'absent', newText: 'x' },
+        ])
+      )
+        .call('resume_calls')
+        .call('run_command', append)
+        .end();
+      await model.next();
+      assert.deepEqual(agent.statuses(), ['failed', 'not-started']);
+    });
+
     it('resumes only those that are named', async () => {
       (await steerPast(await agent.start(), write('b'), write('c')))
         .call('resume_calls', { ids: ['c', 'c'] })
