@@ -44,6 +44,8 @@ export class ReplyText {
   #fence = '';
   /** Where the last code block, or the last line that may be bare JSON, begins in the text. */
   #lastBlock = 0;
+  /** A line such as `write_file: {"path": …`, in no form that a model is trained on. */
+  #madeUpCall: { name: string; line: string } | undefined;
   #calls: ToolCall[] = [];
   #judged = 0;
 
@@ -73,6 +75,8 @@ export class ReplyText {
     this.#endLine();
     const real = content.filter((part) => part.type === 'call');
     if (this.#calls.length === 0 && real.length === 0) this.#judgeLastBlock();
+    if (this.#calls.length === 0 && real.length === 0 && this.#madeUpCall)
+      this.#refuse(this.#madeUpCall.line, unreadable, this.#madeUpCall.name);
     if (this.#text === original && this.#calls.length === 0) return content;
 
     // Some servers pass a call on both ways.
@@ -224,8 +228,7 @@ export class ReplyText {
     this.#pending = '';
   }
 
-  #refuse(written: string, why: string): void {
-    const name = guessName(written) ?? 'tool_call';
+  #refuse(written: string, why: string, name = guessName(written) ?? 'tool_call'): void {
     this.#take([{ name, args: {}, argsError: `${why}: ${written.trim().slice(0, 500)}` }]);
   }
 
@@ -246,9 +249,18 @@ export class ReplyText {
     const [, marks = '', info] = /^\s*(?:[-*] |\d+\. )?(`{3,}(?!.*`)|~{3,})(.*)/.exec(this.#line) ?? [];
     if (!this.#fence) {
       if (marks || this.#line.startsWith('{')) this.#lastBlock = this.#text.length - this.#line.length;
+      this.#noteMadeUpCall();
       this.#fence = marks;
     } else if (marks.startsWith(this.#fence) && !info?.trim()) this.#fence = '';
     this.#line = '';
+  }
+
+  #noteMadeUpCall(): void {
+    const line = this.#line;
+    const name = /^(\w+) ?[:(]? ?\{ ?["']\w+["']:/.exec(line)?.[1];
+    if (!name || !this.#tools.some((tool) => tool.name === name)) return;
+    if (!introducesExample.test(lastLine(this.#text.slice(0, -line.length))))
+      this.#madeUpCall ??= { name, line };
   }
 }
 

@@ -121,6 +121,7 @@ describe('a call that a model writes as text', () => {
     ],
     ['is JSON between sentences', `Reading it.\n${json}\nThat will show the bug.`],
     ['is a tag over and over', '<tool_call>, '.repeat(100)],
+    ['follows the tool’s name', 'Action\n\nread_file: {"arguments": {"path": "a"}\n\nI have read it.'],
     ['is Python', '[read_file(path="a")]'],
     ['is followed by a claim', `${tagged}\nI have read it.`],
     ['has prose between two', `${tagged}\nThen:\n${tagged}`],
@@ -137,6 +138,8 @@ describe('a call that a model writes as text', () => {
   }
 
   for (const reply of [
+    'For example:\nread_file: {"path": "a"}',
+    'config: {"path": "a"}',
     `A model writes <tool_call>${json}</tool_call> to read a file.`,
     `Write \`<tool_call>${json}</tool_call>\``,
     `Qwen writes:\n${fenced(tagged, 'xml')}`,
