@@ -38,7 +38,7 @@ export async function passGate<Started>(
   turn: Turn,
   request: GateRequest<Started>,
 ): Promise<{ outcome: 'started'; started: Started } | GateRefusal> {
-  const isSteered = () => turn.settings.deferChanges && (request.isSteered?.() ?? turn.steeringPending);
+  const isSteered = () => mustYield(turn, request.isSteered?.());
   const yields = request.yieldsToSteering ?? request.isChange;
   let approved = false;
   let isReady = !request.getReady;
@@ -66,6 +66,11 @@ export async function passGate<Started>(
       await unlessInterrupted(turn, isSteered, gettingReady);
     }
   }
+}
+
+/** Whether work gives way to steering now. The user can switch that off. */
+export function mustYield(turn: Turn, isSteered = turn.steeringPending): boolean {
+  return turn.settings.deferChanges && isSteered;
 }
 
 export function permissionIn(

@@ -1,5 +1,5 @@
 import type { BlobId } from '../protocol/message.ts';
-import { isLikelySecret } from './sensitive-paths.ts';
+import { diffHeading, isLikelySecret } from './sensitive-paths.ts';
 import { Terminal } from './terminal.ts';
 
 /** A file that takes an output as it comes. */
@@ -68,7 +68,7 @@ export class Output {
   /** Takes plain text. */
   add(text: string): void {
     const earlier = this.#file || this.#whole.isCut ? '' : this.#whole.head + this.#whole.tail;
-    const headings = (this.#whole.lastLine + text).matchAll(/^diff --git .* "?b\/([^"\n]*)"?\n/gm);
+    const headings = (this.#whole.lastLine + text).matchAll(diffHeading);
     this.#hasSecretDiff ||= headings.some(([, path = '']) => isLikelySecret(path));
     this.#whole.add(text);
     this.#unread.add(text);

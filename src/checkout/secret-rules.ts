@@ -1,7 +1,7 @@
 import { lintSource } from '@secretlint/core';
 import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import { isLikelySecret } from './sensitive-paths.ts';
+import { diffHeading, isLikelySecret } from './sensitive-paths.ts';
 
 export interface Span {
   start: number;
@@ -34,6 +34,9 @@ const uuid = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const keyLine =
   /(?<![A-Za-z\d+/]|sha384-)\+?([A-Za-z\d+/]{70}|[A-Za-z\d+/]{64})(?=(?:\\n)?["' +,]{0,4}\r?$)/gm;
 const publicBlock = /-----BEGIN (?![A-Z ]*PRIVATE)[^]*?(?:-----END|$)/g;
+
+const fileHunks = /(?:[^@d].*\n|de.*\n)*(@@.*\n(?:[-+ @\\].*\n?)*)/;
+const fileInDiff = new RegExp(diffHeading.source + fileHunks.source, 'gm');
 
 export async function findKeys(text: string): Promise<Span[]> {
   const publicSpans = spansOf(text, publicBlock);
@@ -68,9 +71,7 @@ async function linted(text: string): Promise<Span[]> {
 
 /** Git shows files that could not be read unasked. There every value counts, whatever it looks like. */
 function valuesInDiffs(text: string): Span[] {
-  const files = text.matchAll(
-    /^diff --git .* "?b\/([^"\n]*)"?\n(?:[^@d].*\n|de.*\n)*(@@.*\n(?:[-+ @\\].*\n?)*)/gm,
-  );
+  const files = text.matchAll(fileInDiff);
   return Array.from(files).flatMap(({ 0: whole, 1: path = '', 2: hunks = '', index }) => {
     if (!isLikelySecret(path)) return [];
     const offset = index + whole.length - hunks.length;

@@ -67,3 +67,6 @@ function plainNames(path: string): string {
     .replaceAll('\\', '/')
     .replace(/(?::[^/]*|(?<![. ])[. ]+)(?=\/|$)/g, '');
 }
+
+/** The line that begins a file in a git diff. Its group is the file's path. */
+export const diffHeading = /^diff --git .* "?b\/([^"\n]*)"?\n/gm;

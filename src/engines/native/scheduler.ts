@@ -1,5 +1,5 @@
 import { queuedNotice } from '../../agent/engine.ts';
-import { passGate, unlessInterrupted } from '../../agent/gate.ts';
+import { mustYield, passGate, unlessInterrupted } from '../../agent/gate.ts';
 import { maskSecrets } from '../../checkout/secrets.ts';
 import { type CallKind, shownEnd } from '../../protocol/turn.ts';
 import type { PreparedCalls, ToolOutcome } from '../../tools/tool.ts';
@@ -134,11 +134,10 @@ export class Scheduler {
   /** Gives each its result, or moves it to the background if steering would have to wait for it. */
   async #await(all: Started[]): Promise<void> {
     const { turn } = this.#context;
-    const isSteered = () => turn.steeringPending && turn.settings.deferChanges;
     const outcomes = await Promise.all(
       all.map(({ group: [first], work }) =>
         slowKinds.includes(first.description.kind)
-          ? unlessInterrupted(turn, isSteered, work, backgroundAfterMs)
+          ? unlessInterrupted(turn, () => mustYield(turn), work, backgroundAfterMs)
           : work,
       ),
     );

@@ -210,18 +210,23 @@ function keepsTheStart({ program }: Part): boolean {
   return program === 'head' || program === 'wc';
 }
 
+function hasFlag(args: Argument[], flag: RegExp | undefined): boolean {
+  return args.some(({ value }) => flag?.test(value));
+}
+
+function printsDiff(subcommand: string, args: Argument[]): boolean {
+  if (subcommand === 'log') return hasFlag(args, /^-\w*[puUL]|^--(?:patch|unified|cc|word|color-w)/);
+  if (subcommand !== 'diff' && subcommand !== 'show') return false;
+  return !hasFlag(args, /^--(?:stat|name-|numstat)/) || hasFlag(args, /^-\w*[puU]|^--(?:patch|unified)/);
+}
+
 /** Whether this use of git can do more than its subcommand suggests, so that no prefix covers it. */
 export function isUnusualGit({ program, args, pipedTo = [] }: Part, cwd: string): boolean {
   if (!/(?:^|\/)git(?:\.exe)?$/i.test(program)) return false;
   const subcommand = args[0]?.value ?? '';
-  if (args.some(({ value }) => riskyFlags.get(subcommand)?.test(value))) return true;
-  const has = (flag: RegExp) => args.some(({ value }) => flag.test(value));
-  const printsDiff =
-    subcommand === 'log'
-      ? has(/^-\w*[puUL]|^--(?:patch|unified|cc|word|color-w)/)
-      : ['diff', 'show'].includes(subcommand) &&
-        (!has(/^--(?:stat|name-|numstat)/) || has(/^-\w*[puU]|^--(?:patch|unified)/));
-  if (printsDiff && (!pipedTo.every(keepsTheStart) || has(reshapesDiff))) return true;
+  if (hasFlag(args, riskyFlags.get(subcommand))) return true;
+  const isReshaped = hasFlag(args, reshapesDiff) || !pipedTo.every(keepsTheStart);
+  if (isReshaped && printsDiff(subcommand, args)) return true;
   const repository = repositoryAround(realPath(cwd));
   // With no repository, `git diff` compares whole folders, secrets and all.
   return repository === 'bare' || (!repository && subcommand === 'diff');
